@@ -14,7 +14,7 @@ const manyAnswers = 13
 // stand takes a verified candidate on to the checkpoint, by way of confirm unless
 // the user's own tests prove it. A few examples, or the model's tests, let much wrong code through.
 func (c *cycle) stand() phase {
-	sampled := c.Change.Votes > 0 && len(c.Tests.User) == 0
+	sampled := c.Change.Votes > 0 && c.needsAgreement()
 	if !c.Plan.Kind.HasRed() || c.Settings.Confirmations == 0 || !sampled && !c.Change.Tweaked {
 		c.noteOrigin(c.Change)
 		return checkpoint
@@ -27,8 +27,10 @@ func (c *cycle) stand() phase {
 	return confirm
 }
 
+func (c *cycle) needsAgreement() bool { return c.Settings.Confirmations > 0 && len(c.Tests.User) == 0 }
+
 // confirm accepts the standing candidate once other solutions agree with it, and else asks for more.
-func (c *cycle) confirm(context.Context) (phase, error) {
+func (c *cycle) confirm(ctx context.Context) (phase, error) {
 	v := c.Jury.judge(c.Jury[c.Jury.find(c.Standing.Key)])
 	// Among hundreds of edits, one may well pass a single test by chance.
 	settled := v.settled() && (!v.Tweaked || v.support > 2 || len(c.Red.All()) > 1)
@@ -49,9 +51,14 @@ func (c *cycle) confirm(context.Context) (phase, error) {
 		c.note("no second solution confirmed " + names)
 	}
 	c.noteOrigin(v.Change)
-	c.Unconfirmed, c.Hopeful = cmp.Or(c.Unconfirmed, doubt), doubt != "" && v.dissent == 0
+	c.Hopeful = doubt != "" && v.dissent == 0
 	c.Candidate, c.Verified, c.Doubt = c.Standing.Tree, c.Standing.Suite, c.Standing.Doubt
-	return checkpoint, nil
+	var err error
+	if doubt == "" {
+		doubt, err = c.doubtTests(ctx)
+	}
+	c.Unconfirmed = cmp.Or(c.Unconfirmed, doubt)
+	return checkpoint, err
 }
 
 func (c *cycle) noteOrigin(change role.Change) {

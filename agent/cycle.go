@@ -33,6 +33,10 @@ type cycle struct {
 
 	// equipped reports that the tools are ready for this task.
 	equipped bool
+	// nearest is the offer of this attempt that failed fewest tests, short of being a solution.
+	nearest solution
+	// waited is the time that the current phase has spent on the model and the project's tests.
+	waited time.Duration
 	// earlier is the task as an earlier pass left it, until this one does better; otherwise nil.
 	earlier *store.Task
 }
@@ -70,6 +74,7 @@ func (c *cycle) run(ctx context.Context) error {
 			return err
 		}
 		start, before := time.Now(), c.progress
+		c.waited = 0
 		next, err := c.move(ctx)
 		if resting, ok := errors.AsType[*inference.RestingError](err); ok {
 			c.progress = before
@@ -80,6 +85,7 @@ func (c *cycle) run(ctx context.Context) error {
 		}
 		c.Phase, c.Moves = next, c.Moves+1
 		c.task.Evidence.Seconds += time.Since(start).Seconds()
+		c.task.Evidence.OwnSeconds += (time.Since(start) - c.waited).Seconds()
 	}
 	c.task.State, c.task.Reason, c.task.Phase = c.Outcome.State, c.Outcome.Reason, ""
 	if err := c.Store.Save(c.task, nil); err != nil {

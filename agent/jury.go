@@ -60,8 +60,10 @@ type verdict struct {
 	support, dissent int
 }
 
-// settled reports whether the solution is two votes ahead of any other behaviour.
-func (v verdict) settled() bool { return v.support-v.dissent >= 2 }
+// settlingLead is by how many votes a solution must lead any other behaviour.
+const settlingLead = 2
+
+func (v verdict) settled() bool { return v.support-v.dissent >= settlingLead }
 
 // verdict prefers passing every test, then support, then the fewest crashes, then the earliest.
 func (j jury) verdict() verdict {

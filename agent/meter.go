@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"nightjar/agent/event"
@@ -30,10 +31,7 @@ func (m meter) Generate(ctx context.Context, req inference.Request) (inference.R
 	if req.Escalated = m.Escalated; m.Settings.MaxCost > 0 {
 		req.Budget = new(m.Settings.MaxCost - spent)
 	}
-	if end, bounded := m.end(ctx); bounded {
-		req.Enough = end.Add(-siftTime)
-	}
-	reply, err := m.Model.Generate(ctx, req)
+	reply, err := m.generate(ctx, req)
 	evidence, usage := &m.task.Evidence, reply.Usage
 	evidence.TokensRead += usage.Read
 	evidence.TokensWritten += usage.Written
@@ -45,6 +43,38 @@ func (m meter) Generate(ctx context.Context, req inference.Request) (inference.R
 		err = errors.Join(err, m.Store.SetSetting(spentSetting, fmt.Sprint(m.runName(), " ", spent+usage.Cost)))
 	}
 	return reply, err
+}
+
+// generate lets the model write on while the request's own functions see to each sample, here on the task's goroutine.
+func (m meter) generate(ctx context.Context, req inference.Request) (reply inference.Reply, err error) {
+	var enough atomic.Bool
+	own, samples := req, make(chan string, max(req.Samples, 1))
+	end, bounded := m.end(ctx)
+	req.Enough = func() bool { return enough.Load() || bounded && time.Until(end) < siftTime }
+	if own.Ended != nil {
+		req.Ended = func(answer string) { samples <- answer }
+	}
+	go func() {
+		defer close(samples)
+		reply, err = m.Model.Generate(ctx, req)
+	}()
+	for {
+		waited := m.waiting()
+		answer, more := <-samples
+		if waited(); !more {
+			return reply, err
+		}
+		if ctx.Err() == nil && (len(m.Jury) == 0 || !m.pressed(ctx)) {
+			own.Ended(answer)
+			enough.Store(own.Enough())
+		}
+	}
+}
+
+// waiting counts the time until its result is called as the model's or the tests', and not nightjar's own.
+func (c *cycle) waiting() (over func()) {
+	start := time.Now()
+	return func() { c.waited += time.Since(start) }
 }
 
 func (m meter) spent() (dollars float64, err error) {

@@ -12,7 +12,6 @@ import (
 
 	"nightjar/agent/event"
 	"nightjar/agent/role"
-	"nightjar/agent/syntax"
 	"nightjar/agent/testrun"
 )
 
@@ -161,54 +160,18 @@ func (c *cycle) notRed() (phase, error) {
 	return writeTests, nil
 }
 
-// mutate proves new tests by the wrong versions of the code that they catch.
-func (c *cycle) mutate(ctx context.Context) (phase, error) {
-	team, b, err := c.convene(ctx, c.Candidate, role.TestWriter, 0)
-	if err != nil {
-		return "", err
-	}
-	source, err := c.Workspace.Read(b.Step.File)
-	if err != nil {
-		return "", err
-	}
-	mutants, err := team.Language.Mutants(ctx, syntax.Source{File: b.Step.File, Text: source}, b.Step.Leaves())
-	if err != nil {
-		return "", err
-	}
-	caught, tried := 0, 0
-	for _, mutant := range mutants {
-		run, err := c.runTestsWith(ctx, c.Candidate, map[string]string{b.Step.File: mutant}, c.Tests.Paths()...)
-		if err != nil {
-			return "", err
-		}
-		if len(run.Diagnostics) > 0 { // the compiler caught it, not the tests
-			continue
-		}
-		if tried++; len(run.NotPassed(c.Red.All())) > 0 {
-			caught++
-		}
-	}
-	score := fmt.Sprintf("the new tests caught %d of %d wrong versions of %s", caught, tried, b.Step.Names())
-	if caught == 0 || 2*caught < tried {
-		f := &role.Failure{Reason: score, Audience: role.TestWriter, Lesson: "Assert exact results, and cover each branch."}
-		c.keep(float64(caught), f)
-		return "", f
-	}
-	c.note(score)
-	return verify, nil
-}
-
 func (c *cycle) implement(ctx context.Context) (phase, error) {
 	team, b, err := c.convene(ctx, c.RedTree, role.Implementer, c.CodeAttempts)
 	if err != nil {
 		return "", err
 	}
+	c.nearest = solution{}
 	if c.Offers, err = c.tweaks(ctx, team, b); err != nil || len(c.Offers) > 0 {
 		return sift, err
 	}
 	if c.explores() {
 		c.Change, err = c.explore(ctx, team, b)
-	} else if c.Offers, err = team.Implement(ctx, c.sampling(b), c.Change.Code); len(c.Offers) > 0 {
+	} else if c.Offers, err = team.Implement(ctx, c.sampling(ctx, b), c.Change.Code); len(c.Offers) > 0 {
 		c.Change = c.Offers[0]
 	}
 	if _, refused := errors.AsType[*role.Failure](err); err == nil || refused {
@@ -220,7 +183,7 @@ func (c *cycle) implement(ctx context.Context) (phase, error) {
 	if len(c.Offers) > 1 || c.Change.Votes > 0 && (len(c.Jury) > 0 || c.Tests.Generated > 0) {
 		return sift, err
 	}
-	c.Offers, c.Answers = nil, c.Answers+c.Change.Votes
+	c.Offers, c.Answers = nil, c.Answers+c.Change.Votes-c.Change.Counted
 	return review, err
 }
 

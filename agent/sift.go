@@ -2,7 +2,6 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,44 +18,63 @@ const (
 	maxJury           = 24
 )
 
-// sampling says how many answers the coming attempt can use.
-func (c *cycle) sampling(b role.Brief) role.Brief {
+// sampling says how many answers the coming attempt can use, and weighs each while the others are written.
+func (c *cycle) sampling(ctx context.Context, b role.Brief) role.Brief {
 	if b.Samples = samplesPerAttempt; !c.Plan.Kind.HasRed() {
 		b.Samples = 1
 	} else if c.Standing != nil && c.Answers == 1 { // a first answer that passes is usually soon confirmed
 		b.Samples /= 4
 	}
+	b.Judge = func(offer role.Change) (bool, error) {
+		if err := c.weigh(ctx, offer); err != nil {
+			return false, err
+		}
+		return c.decided(), c.Workspace.Checkout(ctx, c.RedTree)
+	}
 	return b
 }
 
-// sift runs the step's tests on each offer. It sends on the solution with most
-// agreement or, with none, the offer that came nearest.
+// decided reports that further samples are not worth their time. The
+// shortest end first, so the lead must be a vote more than a whole batch needs.
+func (c *cycle) decided() bool {
+	v := c.Jury.verdict()
+	return len(c.Jury) > 0 && len(v.Missed) == 0 && (!c.needsAgreement() || v.support-v.dissent > settlingLead)
+}
+
+// weigh counts an offer's votes, and runs the step's tests on it if it is new.
+func (c *cycle) weigh(ctx context.Context, offer role.Change) error {
+	offer.Votes, offer.Counted = offer.Votes-offer.Counted, 0
+	if i := c.Jury.find(offer.Key()); i >= 0 {
+		c.Jury[i].Votes += offer.Votes
+	}
+	if c.Answers += offer.Votes; slices.Contains(c.Tried, offer.Key()) {
+		return nil
+	}
+	c.Tried = append(c.Tried, offer.Key())
+	s, sound, err := c.examine(ctx, offer, slices.Concat(c.Red.All(), c.Held))
+	switch {
+	case !sound:
+	case c.solves(s) && (len(c.Jury) < maxJury || len(s.Missed) == 0):
+		return c.admit(ctx, s)
+	case c.nearest.Files == nil || len(s.Missed) < len(c.nearest.Missed):
+		c.nearest = s
+	}
+	return err
+}
+
+// sift weighs the offers. It sends on the solution with most agreement or, with none, the offer that came nearest.
 func (c *cycle) sift(ctx context.Context) (phase, error) {
-	wanted := slices.Concat(c.Red.All(), c.Held)
-	nearest, fewest := c.Offers[0], len(wanted)+1
 	for _, offer := range c.Offers {
 		if len(c.Jury) > 0 && c.pressed(ctx) {
 			break
 		}
-		if i := c.Jury.find(offer.Key()); i >= 0 {
-			c.Jury[i].Votes += offer.Votes
-		}
-		if c.Answers += offer.Votes; slices.Contains(c.Tried, offer.Key()) {
-			continue
-		}
-		c.Tried = append(c.Tried, offer.Key())
-		s, sound, err := c.examine(ctx, offer, wanted)
-		switch {
-		case err != nil:
+		if err := c.weigh(ctx, offer); err != nil {
 			return "", err
-		case !sound:
-		case c.solves(s) && (len(c.Jury) < maxJury || len(s.Missed) == 0):
-			if err := c.admit(ctx, s); err != nil {
-				return "", err
-			}
-		case len(s.Missed) < fewest:
-			nearest, fewest = offer, len(s.Missed)
 		}
+	}
+	nearest := c.Offers[0]
+	if c.nearest.Files != nil {
+		nearest = c.nearest.Change
 	}
 	v := c.Jury.verdict()
 	if len(c.Offers) > 1 {
@@ -98,17 +116,17 @@ func (c *cycle) examine(ctx context.Context, change role.Change, wanted []string
 	}
 	var run testrun.Report
 	if err == nil {
-		run, err = c.trial(ctx, change.Files, testrun.Files(wanted))
+		run, err = c.trial(ctx, c.RedTree, change.Files, testrun.Files(wanted))
 	}
 	if err != nil || !run.Finished {
-		return s, false, unlessRefused(err)
+		return s, false, role.UnlessRefused(err)
 	}
 	s = solution{Change: change, Missed: run.NotPassed(wanted), Results: c.Tests.Results(run)}
 	if !c.solves(s) {
 		return s, true, nil
 	}
 	hardCoded, err := team.HardCoded(ctx, c.Tests, c.step().File)
-	return s, !hardCoded, err
+	return s, err == nil && !hardCoded, err
 }
 
 // solves reports whether a change turns a test green, and fails none but the model's own.
@@ -141,14 +159,14 @@ func (c *cycle) probe(ctx context.Context, s *solution) error {
 		return err
 	}
 	probes, err := team.Probes(ctx, b, c.Tests)
-	if err = unlessRefused(err); err != nil || probes.Path == "" {
+	if err = role.UnlessRefused(err); err != nil || probes.Path == "" {
 		s.Probed = err == nil
 		return err
 	}
 	files := maps.Clone(s.Files)
 	maps.Copy(files, probes.Files)
-	run, err := c.trial(ctx, files, probes.Paths())
-	if err = unlessRefused(err); err != nil {
+	run, err := c.trial(ctx, c.RedTree, files, probes.Paths())
+	if err = role.UnlessRefused(err); err != nil {
 		return err
 	}
 	results := probes.Results(run)
@@ -177,7 +195,7 @@ func (c *cycle) overrule(ctx context.Context, v verdict) error {
 	red := role.Red{Failing: slices.DeleteFunc(slices.Clone(c.Red.Failing), dropped), Passing: slices.DeleteFunc(slices.Clone(c.Red.Passing), dropped)}
 	tests, err := team.ReviewTests(ctx, b, c.Tests, names...)
 	if err != nil || len(red.Failing) == 0 {
-		return unlessRefused(err)
+		return role.UnlessRefused(err)
 	}
 	tree, err := c.Workspace.Apply(ctx, c.Checkpoint, tests.Files)
 	if err != nil {
@@ -191,9 +209,9 @@ func (c *cycle) overrule(ctx context.Context, v verdict) error {
 	return nil
 }
 
-// trial runs tests on a change to the red tree, quietly, and with little patience for a hang.
-func (c *cycle) trial(ctx context.Context, changed map[string]string, files []string) (testrun.Report, error) {
-	tree, err := c.Workspace.Apply(ctx, c.RedTree, changed)
+// trial runs tests on a change to a tree, quietly, and with little patience for a hang.
+func (c *cycle) trial(ctx context.Context, tree string, changed map[string]string, files []string) (testrun.Report, error) {
+	tree, err := c.Workspace.Apply(ctx, tree, changed)
 	if err != nil {
 		return testrun.Report{}, err
 	}
@@ -208,11 +226,4 @@ func (c *cycle) timed(run testrun.Report) {
 	if run.Finished {
 		c.Pace = max(c.Pace, run.Elapsed)
 	}
-}
-
-func unlessRefused(err error) error {
-	if _, refused := errors.AsType[*role.Failure](err); refused {
-		return nil
-	}
-	return err
 }

@@ -28,7 +28,7 @@ func (c *cycle) tweaks(ctx context.Context, team *role.Team, b role.Brief) (offe
 	if err == nil && len(edits) > 0 {
 		edits, err = c.screen(ctx, source, edits, wanted)
 	}
-	if err = unlessRefused(err); err != nil {
+	if err = role.UnlessRefused(err); err != nil {
 		return nil, err
 	}
 	c.Tweaked = true
@@ -47,8 +47,8 @@ func (c *cycle) screen(ctx context.Context, source string, edits []tweak.Edit, w
 		return passing, err
 	}
 	for start := time.Now(); len(edits) > 0 && time.Since(start) < tweakTime; edits = edits[1:] {
-		run, err := c.trial(ctx, map[string]string{c.step().File: edits[0].Apply(source)}, testrun.Files(wanted))
-		if unlessRefused(err) != nil {
+		run, err := c.trial(ctx, c.RedTree, map[string]string{c.step().File: edits[0].Apply(source)}, testrun.Files(wanted))
+		if role.UnlessRefused(err) != nil {
 			return nil, err
 		} else if err == nil && len(run.NotPassed(wanted)) == 0 {
 			passing = append(passing, edits[0])

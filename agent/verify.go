@@ -192,7 +192,9 @@ func (c *cycle) sandboxed(ctx context.Context, tree string, run func(testrun.Run
 	if err := c.Workspace.Checkout(ctx, tree); err != nil {
 		return testrun.Report{}, err
 	}
+	waited := c.waiting()
 	report, runErr := run(c.tools.runner)
+	waited()
 	disturbed, err := c.Workspace.Sweep()
 	if runErr != nil {
 		return report, runErr

@@ -65,9 +65,10 @@ type Request struct {
 	Temperature float64
 	Seed        uint32
 	// Samples allows up to that many answers, from a model that writes several cheaply at once.
-	// After Enough, if that is set, those that have ended will do.
+	// It gives each to Ended as it ends, and once Enough reports true, those will do. Both may be nil.
 	Samples int
-	Enough  time.Time
+	Ended   func(answer string)
+	Enough  func() bool
 	// Stream, if set, is called as the prompt is read and for each token written.
 	Stream func(Progress)
 }

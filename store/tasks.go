@@ -66,6 +66,8 @@ type Evidence struct {
 	TokensRead    int      `json:"tokens_read"`
 	TokensWritten int      `json:"tokens_written"`
 	Seconds       float64  `json:"seconds"`
+	// OwnSeconds is the part of them that went on neither the model nor the project's tests.
+	OwnSeconds float64 `json:"own_seconds"`
 	// Cost is in US dollars, and Models lists those that answered where there was a choice.
 	Cost   float64  `json:"cost"`
 	Models []string `json:"models,omitempty"`
@@ -73,7 +75,8 @@ type Evidence struct {
 
 // WithEffortOf returns the evidence with another's attempts, tokens and time.
 func (e Evidence) WithEffortOf(o Evidence) Evidence {
-	e.Attempts, e.Rollbacks, e.TokensRead, e.TokensWritten, e.Seconds = o.Attempts, o.Rollbacks, o.TokensRead, o.TokensWritten, o.Seconds
+	e.Attempts, e.Rollbacks, e.TokensRead, e.TokensWritten = o.Attempts, o.Rollbacks, o.TokensRead, o.TokensWritten
+	e.Seconds, e.OwnSeconds = o.Seconds, o.OwnSeconds
 	return e
 }
 

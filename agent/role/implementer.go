@@ -3,16 +3,13 @@ package role
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"hash/crc32"
-	"slices"
 	"strings"
 
 	"nightjar/agent/edit"
 	"nightjar/agent/syntax"
 	"nightjar/agent/testrun"
-	"nightjar/inference"
 )
 
 // Change is an attempt at a step.
@@ -23,8 +20,9 @@ type Change struct {
 	Code string
 	// Disputed reports that the model called a test wrong.
 	Disputed bool
-	// Votes counts the model's answers that gave it. Tweaked reports that it is a small edit, found by trial.
-	Votes   int
+	// Votes counts the model's answers that gave it, and Counted those of them that the judge has seen.
+	Votes, Counted int
+	// Tweaked reports that it is a small edit, found by trial.
 	Tweaked bool
 	// Afresh reports that the model was shown the function's documentation and not its code.
 	Afresh bool
@@ -101,40 +99,16 @@ func (t *Team) Implement(ctx context.Context, b Brief, previous string) ([]Chang
 	if specification := sc.specification(b); specification != "" {
 		q.Excerpts, q.Kind, q.Previous, prefill = q.Excerpts[1:], Feature, "", t.fence()+specification
 	}
-	reply, err := t.ask(ctx, string(Implementer), "implement", q, t.request(b, prefill, room+len(prefill)/3, stop...))
+	all := &answers{judge: b.Judge, merged: map[string]*merged{}, merge: func(answer string) (Change, error) {
+		change, err := t.merge(ctx, b, sc, q.Excerpts, edit.Blocks(strings.ReplaceAll(answer, q.Language.Comment+dispute+"\n", "")))
+		change.Disputed, change.Afresh = q.MayDispute && strings.Contains(answer, dispute), q.Kind != b.Kind
+		return change, err
+	}}
+	reply, err := t.ask(ctx, string(Implementer), "implement", q, all.watch(t.request(b, prefill, room+len(prefill)/3, stop...)))
 	if err != nil {
 		return nil, err
 	}
-	return t.mergeAll(ctx, b, sc, q, reply)
-}
-
-func (t *Team) mergeAll(ctx context.Context, b Brief, sc scene, q question, reply inference.Reply) (changes []Change, _ error) {
-	answers, first, refusal := reply.Others, Change{}, truncated()
-	if !reply.Truncated {
-		answers = append([]string{reply.Text}, answers...)
-	}
-	votes := map[string]int{}
-	for _, answer := range answers {
-		votes[answer]++
-	}
-	for i, answer := range answers {
-		if slices.Index(answers, answer) < i {
-			continue
-		}
-		change, err := t.merge(ctx, b, sc, q.Excerpts, edit.Blocks(strings.ReplaceAll(answer, q.Language.Comment+dispute+"\n", "")))
-		change.Disputed, change.Votes, change.Afresh = q.MayDispute && strings.Contains(answer, dispute), votes[answer], q.Kind != b.Kind
-		if failure, refused := errors.AsType[*Failure](err); refused && i == 0 {
-			first, refusal = change, failure
-		} else if err == nil {
-			changes = append(changes, change)
-		} else if !refused {
-			return nil, err
-		}
-	}
-	if len(changes) == 0 {
-		return []Change{first}, refusal
-	}
-	return changes, nil
+	return all.changes(reply)
 }
 
 func truncated() *Failure {

@@ -64,6 +64,8 @@ type Brief struct {
 	Seed    uint32
 	// Samples is the number of answers to ask for, after the first attempt.
 	Samples int
+	// Judge, if set, sees each sample as it ends, and leaves the tree as it was. Once it has enough, the rest are cancelled.
+	Judge func(Change) (enough bool, err error)
 }
 
 // Audience is the role that a lesson is for.
@@ -100,6 +102,14 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string { return f.Reason }
+
+// UnlessRefused returns an error that is not a *Failure.
+func UnlessRefused(err error) error {
+	if _, refused := errors.AsType[*Failure](err); refused {
+		return nil
+	}
+	return err
+}
 
 // refuse returns a failure whose lesson holds beyond the step.
 func refuse(audience Audience, lesson, format string, args ...any) *Failure {

@@ -20,7 +20,8 @@ import (
 // A script holds answers, each after a line `=== PATTERN`. A prompt gets the
 // first unused answer whose pattern it matches, or else the last that matches,
 // with $1 standing for the pattern's group. Prompts are appended to SCRIPT.calls.
-// Lines of +++ part several samples. An answer may instead be one of the actions in scripted.act.
+// Lines of +++ part several samples, and the sample `!until enough` is written until it is cancelled.
+// An answer may instead be one of the actions in scripted.act.
 type scriptedModels struct{ localModels }
 
 func (m scriptedModels) choose(ctx context.Context, dir string, cfg config.Config, flag string) (string, error) {
@@ -90,6 +91,15 @@ func (s *scripted) Generate(ctx context.Context, req inference.Request) (inferen
 		return inference.Reply{}, err
 	}
 	samples := strings.Split(answer, "\n+++\n")
+	for i := 0; req.Ended != nil && i < len(samples); i++ {
+		if samples[i] == "!until enough" {
+			for samples = samples[:i]; !req.Enough() && ctx.Err() == nil; {
+				time.Sleep(10 * time.Millisecond)
+			}
+		} else {
+			req.Ended(samples[i])
+		}
+	}
 	return inference.Reply{Text: samples[0], Others: samples[1:]}, s.act(ctx, strings.TrimSpace(answer))
 }
 

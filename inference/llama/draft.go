@@ -19,8 +19,9 @@ const (
 // drafter guesses how an answer goes on from where its ending stood before:
 // in the prompt, in itself, in another sample or in an earlier answer.
 type drafter struct {
-	off, onGPU bool
-	past       []tokenID
+	off   bool
+	costs costs
+	past  []tokenID
 }
 
 // guess is what followed the longest match of an ending.
@@ -58,7 +59,7 @@ func (d *drafter) draft(prompt []tokenID, lanes []*lane, branches []*branch, odd
 // allot fills the batch with the likeliest drafted tokens, up to the size that promises most tokens a second.
 func (d *drafter) allot(branches []*branch, odds *odds) {
 	rows, expected := len(branches), float64(len(branches))
-	best, taken := expected/d.cost(rows), make([]int, len(branches))
+	best, taken := expected/d.costs.of(rows), make([]int, len(branches))
 	reach := slices.Repeat([]float64{1}, len(branches))
 	for rows < maxRows {
 		pick, chance := -1, 0.0
@@ -72,21 +73,13 @@ func (d *drafter) allot(branches []*branch, odds *odds) {
 		}
 		taken[pick]++
 		rows, expected, reach[pick] = rows+1, expected+chance, chance
-		if rate := expected / d.cost(rows); rate > best {
+		if rate := expected / d.costs.of(rows); rate > best {
 			best = rate
 			for i, b := range branches {
 				b.drafted = taken[i]
 			}
 		}
 	}
-}
-
-// cost is a batch's time, in single steps. ggml's CPU kernels take rows in sixteens, then fours, then singly.
-func (d *drafter) cost(rows int) float64 {
-	if d.onGPU {
-		return 1 + 0.1*float64(rows-1)
-	}
-	return 0.45 + 5.3*float64(rows/16) + 1.75*float64(rows%16/4) + 0.55*float64(rows%4)
 }
 
 // longestMatch finds the latest place in source, short of its end, that

@@ -149,13 +149,13 @@ func (c *call) answer(prompt []tokenID) error {
 				text = ""
 			}
 			c.emit(text)
-		})
+		}, texts[i].String)
 	}
 	if err := c.write(lanes...); err != nil {
 		return err
 	}
 	for i, l := range lanes {
-		if l.flush(); i > 0 && !l.cut {
+		if i > 0 && !l.cut {
 			c.reply.Others = append(c.reply.Others, texts[i].String())
 		}
 	}
@@ -164,10 +164,14 @@ func (c *call) answer(prompt []tokenID) error {
 }
 
 // answerLane returns a lane that shows the prefill, and then its text up to a stop string.
-func (c *call) answerLane(sequence int, stem string, limit, room int, show func(string)) *lane {
+func (c *call) answerLane(sequence int, stem string, limit, room int, show func(string), shown func() string) *lane {
 	l := &lane{sequence: sequence, limit: limit, sampler: newSampler(c.req.Temperature, c.req.Seed, sequence)}
 	answer, pending := chat.NewAnswer(c.req.Stop), c.req.Prefill
-	l.flush = func() { show(pending + answer.Flush()) }
+	l.finish = func() {
+		if show(pending + answer.Flush()); !l.cut && c.req.Ended != nil {
+			c.req.Ended(shown())
+		}
+	}
 	l.take = func(id tokenID) bool {
 		if c.lexicon.control[id] {
 			return true

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"time"
 )
 
 func TestSamplerFollowsTheProbabilities(t *testing.T) {
@@ -55,7 +56,7 @@ func TestDraftsFollowTheLongestMatchWhileTheyPay(t *testing.T) {
 	}
 	draft := func(written []tokenID, odds *odds) *branch {
 		b := &branch{lanes: []*lane{{written: written, limit: 100}}}
-		new(drafter).draft(prompt, b.lanes, []*branch{b}, odds)
+		(&drafter{costs: newCosts(false)}).draft(prompt, b.lanes, []*branch{b}, odds)
 		return b
 	}
 	odds := newOdds()
@@ -70,6 +71,22 @@ func TestDraftsFollowTheLongestMatchWhileTheyPay(t *testing.T) {
 	}
 	if b := draft(prompt[:40], odds); b.drafted != 0 {
 		t.Errorf("drafted %d after many misses", b.drafted)
+	}
+}
+
+func TestCostsLearnTheMachine(t *testing.T) {
+	for name, perRow := range map[string]float64{"short of arithmetic": 0.8, "short of bandwidth": 0.1} {
+		c, steps := newCosts(false), func(rows int) float64 { return 1 + perRow*float64(rows-1) }
+		sizes := []int{1, 2, 1, 4, 1, 7, 16, 1, 24}
+		for _, rows := range slices.Repeat(sizes, 60) {
+			c.observe(rows, time.Duration(steps(rows)*float64(50*time.Millisecond)))
+		}
+		c.observe(16, time.Minute)
+		for _, rows := range sizes {
+			if got := c.of(rows); math.Abs(got/steps(rows)-1) > 0.15 {
+				t.Errorf("%s, %d rows cost %.2f steps, not %.2f", name, rows, got, steps(rows))
+			}
+		}
 	}
 }
 

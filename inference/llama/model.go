@@ -107,7 +107,7 @@ func (m *Model) load(path string, opts Options) error {
 	if opts.StateDir != "" && !m.decoder.recurrent {
 		m.cache.shelf = openShelf(opts.StateDir, path, opts)
 	}
-	m.drafter = drafter{off: opts.NoDrafts || m.decoder.recurrent, onGPU: m.decoder.pacer == nil}
+	m.drafter = drafter{off: opts.NoDrafts || m.decoder.recurrent, costs: newCosts(m.decoder.pacer == nil)}
 	return nil
 }
 

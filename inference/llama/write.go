@@ -14,9 +14,9 @@ type lane struct {
 	// written ends with the token that was picked last, which is not evaluated yet.
 	written []tokenID
 	limit   int
-	// take is given each token, and reports whether that is the last. flush follows the last.
-	take  func(tokenID) bool
-	flush func()
+	// take is given each token, and reports whether that is the last. finish, if set, follows the last.
+	take   func(tokenID) bool
+	finish func()
 	// cut reports that the lane ended at its limit, or in a loop.
 	ended, cut bool
 }
@@ -60,11 +60,13 @@ func (c *call) write(lanes ...*lane) (err error) {
 		if branches = next; len(branches) == 0 {
 			return nil
 		}
-		hurry(lanes, !c.req.Enough.IsZero() && time.Now().After(c.req.Enough))
+		hurry(lanes, c.req.Enough != nil && c.req.Enough())
 		c.drafter.draft(prompt, lanes, branches, odds)
-		if err := c.decoder.decodeRows(layOut(len(prompt), branches)); err != nil {
+		rows, began := layOut(len(prompt), branches), time.Now()
+		if err := c.decoder.decodeRows(rows); err != nil {
 			return err
 		}
+		c.drafter.costs.observe(len(rows), time.Since(began))
 	}
 }
 
@@ -82,6 +84,9 @@ func (c *call) advance(prompt []tokenID, b *branch, l *lane, odds *odds) error {
 		l.written = append(l.written, id)
 		if l.ended = l.take(id); !l.ended && (len(l.written) >= l.limit || looping(l.written, prompt)) {
 			l.ended, l.cut = true, true
+		}
+		if l.ended && l.finish != nil {
+			l.finish()
 		}
 		foreseen := i < len(b.guess.tokens) && id == b.guess.tokens[i]
 		if i < len(b.guess.tokens) && l == b.lanes[0] {

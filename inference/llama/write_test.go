@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"nightjar/inference/llama"
 	"nightjar/inference/modeltest"
@@ -37,9 +36,17 @@ func TestSamplesSeeOnlyTheirOwnTokens(t *testing.T) {
 	if len(slices.Compact(slices.Sorted(slices.Values(same)))) < 3 || many.Usage.Read != 1 {
 		t.Errorf("eight gave %q, and sixteen %+v", few, many)
 	}
-	req.Enough = time.Now()
-	if late := generate(t, m, req); len(late.Others) >= len(many.Others) {
-		t.Errorf("waited for %d samples after the time was up", len(late.Others))
+	var ended []string
+	req.Ended, req.Enough = func(answer string) { ended = append(ended, answer) }, func() bool { return len(ended) > 0 }
+	cut := generate(t, m, req)
+	if len(cut.Others) >= len(many.Others) || cut.Usage.Written >= many.Usage.Written {
+		t.Errorf("went on to %+v after one sample was enough", cut)
+	}
+	if !cut.Truncated {
+		cut.Others = append(cut.Others, cut.Text)
+	}
+	if slices.Sort(ended); len(ended) == 0 || !slices.Equal(ended, slices.Sorted(slices.Values(cut.Others))) {
+		t.Errorf("announced %q, and replied %q", ended, cut.Others)
 	}
 }
 
