@@ -1,17 +1,12 @@
 package repomap
 
 import (
-	"bytes"
 	"context"
-	"encoding/gob"
-	"fmt"
 	"iter"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -33,14 +28,9 @@ type Index struct {
 	// Cache is the file that keeps it between runs, or "".
 	Cache string
 
-	saved
+	version string
+	entries map[string]entry
 	current *Map
-}
-
-// saved is the cache's contents, good only for the program that wrote it.
-type saved struct {
-	Program, Version string
-	Entries          map[string]entry
 }
 
 // entry sums a file up in a few strings, which load far faster than many small values.
@@ -48,8 +38,8 @@ type entry struct {
 	Test bool
 	// Names has a line for each definition, a class's with a space in front.
 	Names string
-	// Titles holds the stems of the path and the names, and Words those of the text, each between spaces.
-	Titles, Words string
+	// Titles holds the stems of the path and the names, and Words those of the text.
+	Titles, Words wordSet
 }
 
 func newEntry(file, source string) entry {
@@ -64,14 +54,7 @@ func newEntry(file, source string) entry {
 		}
 		names.WriteString(d.Name + "\n")
 	}
-	spaced := func(text string) string {
-		words := []byte{' '}
-		for word := range countWords(text) {
-			words = append(append(words, word...), ' ')
-		}
-		return string(words)
-	}
-	e.Names, e.Titles, e.Words = names.String(), spaced(file+" "+names.String()), spaced(source)
+	e.Names, e.Titles, e.Words = names.String(), newWordSet(file+" "+names.String()), newWordSet(source)
 	return e
 }
 
@@ -88,7 +71,7 @@ func (e entry) definitions(file string) iter.Seq[Definition] {
 
 // Map describes the tree as it is now.
 func (x *Index) Map(ctx context.Context, tree Tree) (*Map, error) {
-	if x.Entries == nil {
+	if x.entries == nil {
 		x.load()
 	}
 	var (
@@ -97,18 +80,18 @@ func (x *Index) Map(ctx context.Context, tree Tree) (*Map, error) {
 		known   bool
 	)
 	if versioned, ok := tree.(Versioned); ok {
-		version, stale, known = versioned.Changes(ctx, x.Version)
+		version, stale, known = versioned.Changes(ctx, x.version)
 	}
-	if known && version == x.Version && x.current != nil {
+	if known && version == x.version && x.current != nil {
 		return x.current, nil
 	}
 	files := tree.Files()
 	if !known {
-		stale, x.Entries = slices.Clone(files), map[string]entry{}
+		stale, x.entries = slices.Clone(files), make(map[string]entry, len(files))
 	}
-	x.Version, x.current = "", nil
+	x.version, x.current = "", nil
 	stale = slices.DeleteFunc(stale, func(file string) bool {
-		delete(x.Entries, file)
+		delete(x.entries, file)
 		_, exists := slices.BinarySearch(files, file)
 		return !exists || !IsCode(file)
 	})
@@ -118,9 +101,9 @@ func (x *Index) Map(ctx context.Context, tree Tree) (*Map, error) {
 		return nil, err
 	}
 	for i, file := range stale {
-		x.Entries[file] = entries[i]
+		x.entries[file] = entries[i]
 	}
-	x.Version, x.current = version, newMap(tree, x.Entries)
+	x.version, x.current = version, newMap(tree, x.entries)
 	if len(stale) >= saveAfter {
 		x.save()
 	}
@@ -144,28 +127,4 @@ func ReadEach(tree Tree, files []string, use func(i int, text string)) error {
 		})
 	}
 	return group.Wait()
-}
-
-// load and save ignore errors: without its cache the index is only slower.
-func (x *Index) load() {
-	data, _ := os.ReadFile(x.Cache)
-	if gob.NewDecoder(bytes.NewReader(data)).Decode(&x.saved) != nil || x.Program != program() || x.Entries == nil {
-		x.saved = saved{Program: program(), Entries: map[string]entry{}}
-	}
-}
-
-func (x *Index) save() {
-	var data bytes.Buffer
-	if x.Cache != "" && gob.NewEncoder(&data).Encode(x.saved) == nil {
-		_ = renameio.WriteFile(x.Cache, data.Bytes(), 0o644)
-	}
-}
-
-func program() string {
-	path, _ := os.Executable()
-	info, err := os.Stat(path)
-	if err != nil {
-		return ""
-	}
-	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 }

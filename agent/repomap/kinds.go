@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Other is the family of the languages that have no adapter of their own.
@@ -21,40 +22,40 @@ type kind struct {
 	// languages gives each extension's language.
 	languages map[string]string
 	// test matches the name of a file of tests; with anyInFolder, every source in a folder of tests is one too.
-	test        *regexp.Regexp
+	test        func() *regexp.Regexp
 	anyInFolder bool
 	// A line that starts a definition has one of the hints. The groups of the
 	// patterns are class, function and owner, or "nameless". member is for indented lines.
 	hints       []string
-	top, member *regexp.Regexp
+	top, member func() *regexp.Regexp
 }
 
 var (
-	pythonHeader = regexp.MustCompile(`^(?:async +)?(?:def +(?P<function>` + codeName + `)|class +(?P<class>` + codeName + `))`)
+	pythonHeader = lazily(`^(?:async +)?(?:def +(?P<function>` + codeName + `)|class +(?P<class>` + codeName + `))`)
 	rustFunction = `(?:pub(?:\(.*?\))? +)?(?:(?:const|async|unsafe|extern "\w+") +)*fn (?P<function>\w+)`
 	jvmMember    = `(?:@\w+ +)*(?:(?:\w+ +)*fun +(?:<.*?> *)?(?:[\w<>?]+\.)?(?P<function>` + codeName + `)\(|(?:[\w.<>\[\],?]+ +)+(?P<function>` + codeName + `)\([^=]*$)`
-	otherHeader  = regexp.MustCompile(`^(?:(?:public|private|protected|static|local|final|abstract|export|pub) +)*(?:(?:class|module|struct|defmodule) +(?P<class>\w+)|` +
+	otherHeader  = lazily(`^(?:(?:public|private|protected|static|local|final|abstract|export|pub) +)*(?:(?:class|module|struct|defmodule) +(?P<class>\w+)|` +
 		`(?:def|defp|function|func|fn|sub|proc) +(?:\w+[.:])?(?P<function>\w+)|(?:[\w:<>\[\]]+[ *&]+)*(?P<function>\w+) *\([^;=]*$)`)
 
 	kinds = []kind{
-		{family: "Python", languages: map[string]string{".py": "Python"}, test: regexp.MustCompile(`^test_|_test\.py$|^tests?\.py$`),
+		{family: "Python", languages: map[string]string{".py": "Python"}, test: lazily(`^test_|_test\.py$|^tests?\.py$`),
 			hints: []string{"def ", "class "}, top: pythonHeader, member: pythonHeader},
-		{family: "Go", languages: map[string]string{".go": "Go"}, test: regexp.MustCompile(`_test\.go$`), hints: []string{"func ", "type "},
-			top: regexp.MustCompile(`^(?:func (?:\((?:\w+ )?\*?(?P<owner>\w+).*?\) )?(?P<function>` + codeName + `)|type (?P<class>` + codeName + `))`)},
-		{family: "JavaScript", anyInFolder: true, test: regexp.MustCompile(`[._-](test|spec)\.\w+$|^test([.-].*)?\.\w+$`), hints: []string{"(", "class ", "=>"},
+		{family: "Go", languages: map[string]string{".go": "Go"}, test: lazily(`_test\.go$`), hints: []string{"func ", "type "},
+			top: lazily(`^(?:func (?:\((?:\w+ )?\*?(?P<owner>\w+).*?\) )?(?P<function>` + codeName + `)|type (?P<class>` + codeName + `))`)},
+		{family: "JavaScript", anyInFolder: true, test: lazily(`[._-](test|spec)\.\w+$|^test([.-].*)?\.\w+$`), hints: []string{"(", "class ", "=>"},
 			languages: map[string]string{".js": "JavaScript", ".mjs": "JavaScript", ".cjs": "JavaScript", ".jsx": "JavaScript",
 				".ts": "TypeScript", ".mts": "TypeScript", ".cts": "TypeScript", ".tsx": "TypeScript"},
-			top: regexp.MustCompile(`^(?:export (?:default )?|module\.exports = )?(?:(?:abstract )?class (?P<class>` + codeName + `)|(?:async )?function[ *]+(?P<function>` + codeName + `))|` +
+			top: lazily(`^(?:export (?:default )?|module\.exports = )?(?:(?:abstract )?class (?P<class>` + codeName + `)|(?:async )?function[ *]+(?P<function>` + codeName + `))|` +
 				`^(?:(?:export )?(?:const|let|var) |(?:module\.)?exports\.|(?P<owner>` + codeName + `)\.prototype\.)(?P<function>` + codeName + `)(?::[^=]+)? = (?:async )?(?:function\b|[(<].*(?:=>|[({,]\s*$)|\w+ =>)|` +
 				`^(?P<nameless>export default|module\.exports =) (?:async )?(?:function\b|\(|\w+ =>)`),
-			member: regexp.MustCompile(`^(?:(?:public|private|protected|static|override|async|get|set) +)*\*?(?P<function>#?` + codeName + `)(?: *(?:<.*>)?\(| = (?:async )?\(.*=>)`)},
-		{family: "Rust", languages: map[string]string{".rs": "Rust"}, anyInFolder: true, test: regexp.MustCompile(`^tests?\.rs$|_tests?\.rs$`),
-			hints: []string{"fn ", "struct ", "enum ", "trait ", "impl"}, member: regexp.MustCompile(`^` + rustFunction),
-			top: regexp.MustCompile(`^(?:` + rustFunction + `|(?:pub(?:\(.*?\))? +)?(?:struct|enum|trait) (?P<class>\w+)|impl(?:<.*?>)? (?:.* for )?(?P<owner>\w+))`)},
-		{family: "Java", languages: map[string]string{".java": "Java", ".kt": "Kotlin"}, anyInFolder: true, test: regexp.MustCompile(`(\wTests?|\p{Ll}IT)\.\w+$`),
-			hints: []string{"(", "class ", "interface ", "enum ", "object "}, member: regexp.MustCompile(`^` + jvmMember),
-			top: regexp.MustCompile(`^(?:(?:@?\w+ +)*(?:class|interface|enum|record|object) +(?P<class>` + codeName + `)|` + jvmMember + `)`)},
-		{family: Other, anyInFolder: true, test: regexp.MustCompile(`^test[_.-]|[_.-](test|spec)s?\.\w+$|\p{Ll}(Tests?|Spec)\.\w+$|\.(bats|t)$`),
+			member: lazily(`^(?:(?:public|private|protected|static|override|async|get|set) +)*\*?(?P<function>#?` + codeName + `)(?: *(?:<.*>)?\(| = (?:async )?\(.*=>)`)},
+		{family: "Rust", languages: map[string]string{".rs": "Rust"}, anyInFolder: true, test: lazily(`^tests?\.rs$|_tests?\.rs$`),
+			hints: []string{"fn ", "struct ", "enum ", "trait ", "impl"}, member: lazily(`^` + rustFunction),
+			top: lazily(`^(?:` + rustFunction + `|(?:pub(?:\(.*?\))? +)?(?:struct|enum|trait) (?P<class>\w+)|impl(?:<.*?>)? (?:.* for )?(?P<owner>\w+))`)},
+		{family: "Java", languages: map[string]string{".java": "Java", ".kt": "Kotlin"}, anyInFolder: true, test: lazily(`(\wTests?|\p{Ll}IT)\.\w+$`),
+			hints: []string{"(", "class ", "interface ", "enum ", "object "}, member: lazily(`^` + jvmMember),
+			top: lazily(`^(?:(?:@?\w+ +)*(?:class|interface|enum|record|object) +(?P<class>` + codeName + `)|` + jvmMember + `)`)},
+		{family: Other, anyInFolder: true, test: lazily(`^test[_.-]|[_.-](test|spec)s?\.\w+$|\p{Ll}(Tests?|Spec)\.\w+$|\.(bats|t)$`),
 			hints: []string{"(", "def", "class ", "module ", "sub ", "function "}, top: otherHeader, member: otherHeader,
 			languages: map[string]string{".bats": "shell", ".c": "C", ".cc": "C++", ".clj": "Clojure", ".cpp": "C++", ".cs": "C#", ".dart": "Dart",
 				".erl": "Erlang", ".ex": "Elixir", ".exs": "Elixir", ".fs": "F#", ".groovy": "Groovy", ".h": "C", ".hpp": "C++", ".hs": "Haskell", ".jl": "Julia",
@@ -62,6 +63,11 @@ var (
 				".sh": "shell", ".swift": "Swift", ".t": "Perl", ".tcl": "Tcl", ".zig": "Zig"}},
 	}
 )
+
+// lazily compiles a pattern at its first use, which spares every command's start those of all languages.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 func kindOf(file string) *kind {
 	ext := path.Ext(file)
@@ -119,7 +125,7 @@ func IsTest(file string) bool {
 
 func isTestModule(file string) bool {
 	k := kindOf(file)
-	return k != nil && (k.test.MatchString(path.Base(file)) && !strings.Contains(file, "src/main/") || k.anyInFolder && inFolder(file, testFolders...))
+	return k != nil && (k.test().MatchString(path.Base(file)) && !strings.Contains(file, "src/main/") || k.anyInFolder && inFolder(file, testFolders...))
 }
 
 var (

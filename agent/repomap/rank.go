@@ -104,8 +104,7 @@ func rarity(among, holders int) float64 {
 
 // shortlist returns the sources, or the tests, that hold the most and the rarest of some words.
 func (m *Map) shortlist(query []string, tests bool, limit int) []string {
-	var files []scored
-	var entries []entry
+	files, entries := make([]scored, 0, len(m.entries)), make([]entry, 0, len(m.entries))
 	for file, e := range m.entries {
 		if e.Test == tests {
 			files, entries = append(files, scored{File: file}), append(entries, e)
@@ -116,12 +115,12 @@ func (m *Map) shortlist(query []string, tests bool, limit int) []string {
 	slices.SortStableFunc(query, func(a, b string) int { return len(b) - len(a) })
 	weights := make([]float64, len(files))
 	for _, word := range query[:min(len(query), wordsUsed)] {
-		holders, spaced := 0, " "+word+" "
+		holders, key := 0, keyOf(word)
 		for i, e := range entries {
 			switch weights[i] = 0; {
-			case strings.Contains(e.Titles, spaced):
+			case e.Titles.has(key):
 				weights[i] = 2
-			case strings.Contains(e.Words, spaced):
+			case e.Words.has(key):
 				weights[i] = 1
 			default:
 				continue

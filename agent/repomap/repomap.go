@@ -35,8 +35,8 @@ type Map struct {
 	tree    Tree
 	files   []string
 	entries map[string]entry
-	// homes lists the sources that define each name, a method's without its class.
-	homes map[string][]string
+	// homes lists the indices of the sources that define a name, a method's without its class, by that name's hash.
+	homes [][]int32
 }
 
 func newMap(tree Tree, entries map[string]entry) *Map {
@@ -52,18 +52,9 @@ func newMap(tree Tree, entries map[string]entry) *Map {
 // Lookup returns the definitions with a name, top-level ones first. A method
 // answers to its own name and to the dotted one.
 func (m *Map) Lookup(name string) []Definition {
-	if m.homes == nil {
-		m.homes = make(map[string][]string, 4*len(m.Sources))
-		for _, file := range m.Sources {
-			for d := range m.entries[file].definitions(file) {
-				if homes := m.homes[d.leaf()]; len(homes) == 0 || homes[len(homes)-1] != file {
-					m.homes[d.leaf()] = append(homes, file)
-				}
-			}
-		}
-	}
 	var exact, methods []Definition
-	for _, file := range m.homes[Definition{Name: name}.leaf()] {
+	for _, i := range m.homesOf(Definition{Name: name}.leaf()) {
+		file := m.Sources[i]
 		for d := range m.entries[file].definitions(file) {
 			if d.Name == name {
 				exact = append(exact, d)
@@ -73,6 +64,22 @@ func (m *Map) Lookup(name string) []Definition {
 		}
 	}
 	return append(exact, methods...)
+}
+
+// homesOf returns the indices of the sources that define a name, and of a few others.
+func (m *Map) homesOf(leaf string) []int32 {
+	slot := func(leaf string) *[]int32 { return &m.homes[hashOf(leaf)%uint64(len(m.homes))] }
+	if m.homes == nil {
+		m.homes = make([][]int32, len(m.Sources)+1)
+		for i, file := range m.Sources {
+			for d := range m.entries[file].definitions(file) {
+				if homes := slot(d.leaf()); len(*homes) == 0 || (*homes)[len(*homes)-1] != int32(i) {
+					*homes = append(*homes, int32(i))
+				}
+			}
+		}
+	}
+	return *slot(leaf)
 }
 
 // In returns a source's definitions in their order.

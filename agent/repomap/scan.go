@@ -36,8 +36,8 @@ func scan(file, source string) []Definition {
 		var d Definition
 		owner := ""
 		text, _, _ = strings.Cut(strings.TrimRight(text[:min(len(text), 400)], "\r\n"), "{ ")
-		for i, part := range pattern.FindStringSubmatch(text) {
-			switch group := pattern.SubexpNames()[i]; {
+		for i, part := range pattern().FindStringSubmatch(text) {
+			switch group := pattern().SubexpNames()[i]; {
 			case part == "" || group == "":
 			case group == "owner":
 				owner = part

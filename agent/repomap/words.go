@@ -65,8 +65,8 @@ var suffixes = []string{"ations", "ation", "ating", "ated", "ates", "ate", "ator
 
 func stem(word string) string {
 	for _, suffix := range suffixes {
-		if stem, ok := strings.CutSuffix(word, suffix); ok && len(stem) >= 3 {
-			word = stem
+		if n := len(word) - len(suffix); n >= 3 && word[len(word)-1] == suffix[len(suffix)-1] && word[n:] == suffix {
+			word = word[:n]
 			break
 		}
 	}
