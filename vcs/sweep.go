@@ -3,9 +3,9 @@ package vcs
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,26 +26,12 @@ func stampOf(info fs.FileInfo) stamp {
 	return stamp{info.Mode(), info.Size(), inode.Changed(info)}
 }
 
-// walk visits everything in the workspace, by its path from the top, without following links.
-func (w *Workspace) walk(visit func(name string, info fs.FileInfo) error) error {
-	return filepath.WalkDir(w.Dir, func(full string, d fs.DirEntry, err error) error {
-		if err != nil || full == w.Dir {
-			return err
-		}
-		info, err := d.Info()
-		if err != nil {
-			return err
-		}
-		return visit(full[len(w.Dir)+1:], info)
-	})
-}
-
 // settle records that the folder, as it is now, holds tree.
 func (w *Workspace) settle(tree string) error {
 	stamps := make(map[string]stamp, len(w.stamps))
-	err := w.walk(func(name string, info fs.FileInfo) error {
-		stamps[name] = stampOf(info)
-		return nil
+	err := walk(w.Dir, func(name string, s stamp) bool {
+		stamps[name] = s
+		return true
 	})
 	if err == nil {
 		w.tree, w.stamps, w.files = tree, stamps, nil
@@ -81,34 +67,47 @@ func (w *Workspace) restamp(tree string, paths []string) error {
 // so a planted .git or .gitattributes has no effect.
 func (w *Workspace) Sweep() (disturbed []string, err error) {
 	_ = os.Chmod(w.Dir, 0o755)
-	intact := make(map[string]bool, len(w.stamps))
-	err = w.walk(func(name string, info fs.FileInfo) error {
-		if known, ok := w.stamps[name]; ok && known == stampOf(info) {
-			intact[name] = true
-			return nil
+	intact, foreign := make([]string, 0, len(w.stamps)), []string(nil)
+	err = walk(w.Dir, func(name string, s stamp) bool {
+		if known, ok := w.stamps[name]; ok && known == s {
+			intact = append(intact, name)
+			return true
 		}
-		if !info.IsDir() {
-			return w.root.Remove(name)
-		}
-		if err := removeFolder(w.root, name); err != nil {
-			return err
-		}
-		return fs.SkipDir
+		foreign = append(foreign, name)
+		return false
 	})
+	for _, name := range foreign {
+		if err == nil {
+			err = remove(w.root, name)
+		}
+	}
 	if err != nil {
 		w.tree = ""
 		return nil, fmt.Errorf("clean the workspace: %w", err)
 	}
-	for name, s := range w.stamps {
-		if !intact[name] {
-			w.tree = ""
-			if !s.mode.IsDir() {
-				disturbed = append(disturbed, strings.TrimPrefix(name, w.prefix))
-			}
+	if len(intact) == len(w.stamps) {
+		return nil, nil
+	}
+	w.tree = ""
+	lost := maps.Clone(w.stamps)
+	for _, name := range intact {
+		delete(lost, name)
+	}
+	for name, s := range lost {
+		if !s.mode.IsDir() {
+			disturbed = append(disturbed, strings.TrimPrefix(name, w.prefix))
 		}
 	}
 	slices.Sort(disturbed)
 	return disturbed, nil
+}
+
+// remove removes a file, a link or a folder.
+func remove(parent *os.Root, name string) error {
+	if info, err := parent.Lstat(name); err != nil || !info.IsDir() {
+		return parent.Remove(name)
+	}
+	return removeFolder(parent, name)
 }
 
 // removeFolder removes a folder whose own folders may be closed to their owner.
