@@ -51,7 +51,11 @@ func Inspect(path string) (*ModelFile, error) {
 		size += n
 	}
 
-	file, err := gguf.ParseGGUFFile(path, gguf.SkipLargeMetadata())
+	// Unmapped, each token of the vocabulary costs two system calls. Not every file system can map.
+	file, err := gguf.ParseGGUFFile(path, gguf.SkipLargeMetadata(), gguf.UseMMap())
+	if err != nil {
+		file, err = gguf.ParseGGUFFile(path, gguf.SkipLargeMetadata())
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s is truncated or damaged (%w): download it again", damagedShard(shards), err)
 	}
