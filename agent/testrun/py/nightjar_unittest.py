@@ -51,6 +51,10 @@ class Result(unittest.TestResult):
         self.report(test, "failed")
 
 
+def is_test_file(name: str) -> bool:
+    return name.endswith(".py" if name.startswith("test") else "_test.py")
+
+
 def discover() -> list[Path]:
     found = []
     for folder, folders, files in os.walk(ROOT):
@@ -60,8 +64,8 @@ def discover() -> list[Path]:
             if not name.startswith(".")
             and not Path(folder, name, "pyvenv.cfg").exists()
         ]
-        found += [Path(folder, name) for name in files]
-    return sorted(p for p in found if p.match("test*.py") or p.match("*_test.py"))
+        found += [Path(folder, name) for name in files if is_test_file(name)]
+    return sorted(found)
 
 
 class PlainTest(unittest.TestCase):
