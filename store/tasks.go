@@ -3,8 +3,12 @@ package store
 import (
 	"database/sql"
 	"encoding/json"
+	jsonv2 "encoding/json/v2"
 	"fmt"
+	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // State is where a task stands.
@@ -141,14 +145,28 @@ func (s *Store) AddEvidence(tasks []Task) error {
 	if err != nil {
 		return err
 	}
-	_, err = collect(s, func(rows *sql.Rows, index *int) error {
-		var evidence sql.RawBytes
-		if err := rows.Scan(index, &evidence); err != nil {
-			return err
-		}
-		return json.Unmarshal(evidence, &tasks[*index].Evidence)
-	}, `SELECT wanted.key, evidence FROM json_each(?) AS wanted JOIN tasks ON tasks.id = wanted.value`, string(list))
-	return err
+	type row struct {
+		index    int
+		evidence []byte
+	}
+	found, err := appendRows(make([]row, 0, len(tasks)), s, func(rows *sql.Rows, r *row) error { return rows.Scan(&r.index, &r.evidence) },
+		`SELECT wanted.key, evidence FROM json_each(?) AS wanted JOIN tasks ON tasks.id = wanted.value`, string(list))
+	if err != nil {
+		return err
+	}
+	const batch = 500
+	var decoding errgroup.Group
+	for part := range slices.Chunk(found, batch) {
+		decoding.Go(func() error {
+			for _, r := range part {
+				if err := jsonv2.Unmarshal(r.evidence, &tasks[r.index].Evidence); err != nil {
+					return fmt.Errorf("read the journal: %w", err)
+				}
+			}
+			return nil
+		})
+	}
+	return decoding.Wait()
 }
 
 // Save writes a task's record together with the progress that resumes it,

@@ -8,8 +8,15 @@ import (
 
 const bom = "\uFEFF"
 
-// bareReturns makes a line end of a carriage return that stands alone, and moves no byte.
 var bareReturns = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
+
+// endLines makes a line end of a carriage return that stands alone, and moves no byte.
+func endLines(text string) string {
+	if !strings.Contains(text, "\r") {
+		return text
+	}
+	return bareReturns.Replace(text)
+}
 
 // item matches what precedes a task's text: indentation, a bullet or number, and a marker.
 var item = regexp.MustCompile(`^([ \t]*)((?:[-*+•]|\d+[.)])(?:[ \t]+|$))?(?:(\[[ xX!]?\])[ \t]*)?`)
@@ -31,7 +38,7 @@ func parseList(data []byte) []entry {
 		indent  int  // of the current task's first line
 		closed  bool // a comment has ended that task, and owns the lines indented below it
 	)
-	text := bareReturns.Replace(strings.TrimPrefix(string(data), bom))
+	text := endLines(strings.TrimPrefix(string(data), bom))
 	next := len(data) - len(text)
 	for line := range strings.Lines(text) {
 		offset := next

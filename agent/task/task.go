@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -31,7 +32,7 @@ type Task struct {
 
 // New returns the pending task with the given text.
 func New(text string) Task {
-	text = strings.TrimSpace(strings.ReplaceAll(bareReturns.Replace(text), "\r\n", "\n"))
+	text = strings.TrimSpace(strings.ReplaceAll(endLines(text), "\r\n", "\n"))
 	sum := sha256.Sum256([]byte(norm.NFC.String(strings.Join(strings.Fields(text), " "))))
 	return Task{ID: hex.EncodeToString(sum[:6]), Text: text, Mark: Pending}
 }
@@ -41,11 +42,20 @@ func Title(text string) string {
 	const limit = 72
 	line, _, _ := strings.Cut(text, "\n")
 	line = strings.TrimSpace(strings.TrimLeft(line, "#"))
-	runes := []rune(line)
-	if len(runes) <= limit {
+	runes, head := 0, ""
+	for i := range line {
+		if runes++; runes == limit {
+			head = line[:i]
+		} else if runes > limit {
+			break
+		}
+	}
+	if runes <= limit {
 		return line
 	}
-	head := string(runes[:limit-1])
+	if !utf8.ValidString(head) {
+		head = string([]rune(head))
+	}
 	if end := strings.Index(head, ". "); end > len(head)/4 {
 		return head[:end]
 	}

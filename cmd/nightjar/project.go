@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
+	jsonv2 "encoding/json/v2"
 	"errors"
 	"fmt"
 	"os"
@@ -125,7 +127,15 @@ func (p *project) find(prefix string) (store.Task, error) {
 	return found[0], nil
 }
 
-func printJSON(value any) error { return json.NewEncoder(os.Stdout).Encode(value) }
+// printJSON streams, where an Encoder would first gather a long journal in memory.
+func printJSON(value any) error {
+	out := bufio.NewWriterSize(os.Stdout, 64<<10)
+	if err := jsonv2.MarshalWrite(out, value, json.DefaultOptionsV1()); err != nil {
+		return err
+	}
+	_ = out.WriteByte('\n') // Flush has the error
+	return out.Flush()
+}
 
 // say prints the outcome of a command that changes something.
 func (a *app) say(format string, args ...any) error {

@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"nightjar/cmd/nightjar/view"
 	"nightjar/cmd/nightjar/view/page"
@@ -83,14 +85,32 @@ func (p *project) report(ctx context.Context, s view.Summary, f reportFlags) (r 
 		return r, err
 	}
 	if f.diff || f.html != "" {
-		r.Diffs = map[string][]vcs.Change{}
-		for _, t := range r.Told {
-			if t.Commit != "" {
-				r.Diffs[t.Commit], _ = p.Repo.Changes(ctx, true, t.Commit) // git may have pruned it
-			}
-		}
+		r.Diffs = p.diffs(ctx, r.Told)
 	}
 	return r, errors.Join(ctx.Err(), p.addEvidence(r.Told))
+}
+
+// diffs returns the changes of the tasks' commits.
+func (p *project) diffs(ctx context.Context, tasks []store.Task) map[string][]vcs.Change {
+	var reading errgroup.Group
+	reading.SetLimit(runtime.GOMAXPROCS(0))
+	changes := make([][]vcs.Change, len(tasks))
+	for i := range tasks {
+		if commit := tasks[i].Commit; commit != "" {
+			reading.Go(func() (err error) {
+				changes[i], err = p.Repo.Changes(ctx, true, commit)
+				return err
+			})
+		}
+	}
+	_ = reading.Wait() // git may have pruned a commit
+	diffs := map[string][]vcs.Change{}
+	for i := range tasks {
+		if commit := tasks[i].Commit; commit != "" {
+			diffs[commit] = changes[i]
+		}
+	}
+	return diffs
 }
 
 // merges lists the branches with finished work that neither HEAD nor a pull request has.

@@ -72,9 +72,19 @@ func unsafe(r rune) bool {
 	return r != '\n' && r != '\t' && (unicode.IsControl(r) || r > unicode.MaxLatin1 && unicode.Is(unicode.Bidi_Control, r))
 }
 
+// isPlain reports whether text is all printable ASCII, as nearly all is.
+func isPlain(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
+
 // Safe spells out the characters that a terminal would act on, apart from tabs and line breaks.
 func Safe(text string) string {
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, unsafe) {
+	if isPlain(text) || utf8.ValidString(text) && !strings.ContainsFunc(text, unsafe) {
 		return text
 	}
 	var out strings.Builder
