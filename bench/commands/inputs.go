@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"nightjar/agent/task"
 	"nightjar/store"
@@ -29,6 +30,7 @@ func (b bench) newProject(s *sheet, files int) (project, error) {
 	var stream strings.Builder
 	add := func(name, text string) { fmt.Fprintf(&stream, "M 644 inline %s\ndata %d\n%s\n", name, len(text), text) }
 	stream.WriteString("commit refs/heads/main\ncommitter bench <bench@localhost> 0 +0000\ndata 5\nStart\n")
+	add("pytest.ini", "[pytest]\ntestpaths = tests\n")
 	add("tests/__init__.py", "")
 	add("tests/test_nothing.py", suite)
 	word := newWords()
@@ -39,7 +41,12 @@ func (b bench) newProject(s *sheet, files int) (project, error) {
 		}
 		add(sourceFile(i), source)
 	}
-	for _, args := range []string{"init -q -b main", "fast-import --quiet --depth=0", "reset -q --hard"} {
+	// git reads again each file that is no older than its index, which in a project at rest none is.
+	const refresh = "update-index --refresh"
+	for _, args := range []string{"init -q -b main", "fast-import --quiet --depth=0", "reset -q --hard", refresh} {
+		if args == refresh {
+			time.Sleep(time.Second)
+		}
 		cmd := p.command("git", strings.Fields(args)...)
 		cmd.Stdin = strings.NewReader(stream.String())
 		if output, err := cmd.CombinedOutput(); err != nil {

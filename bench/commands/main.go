@@ -21,7 +21,7 @@ var (
 	smallModel = flag.String("small-model", "", "a small GGUF `file` to fit")
 	largeModel = flag.String("large-model", "", "a larger GGUF `file` to fit")
 	runs       = flag.Int("runs", 11, "how often a quick command is timed")
-	slowRuns   = flag.Int("slow-runs", 3, "how often a command that checks the repository out is timed")
+	slowRuns   = flag.Int("slow-runs", 3, "how often the start of a run is timed")
 	keep       = flag.Bool("keep", false, "keep the generated projects, to profile on")
 )
 

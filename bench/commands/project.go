@@ -37,7 +37,7 @@ func cpuOf(cmd *exec.Cmd) time.Duration {
 	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 }
 
-// time runs nightjar once, and records that under a name. The status 1 only means that some task is not done.
+// time runs nightjar once, and records that under a name. The status 1 only says that some task is not done.
 func (p project) time(name string, args ...string) error {
 	cmd, start := p.command(p.program, args...), time.Now()
 	output, err := cmd.CombinedOutput()
@@ -63,19 +63,22 @@ func (p project) repeat(times int, lines ...string) error {
 var suiteTime = regexp.MustCompile(`tests: .* in ([\d.]+m?s)`)
 
 // timeRun times a run of a new task up to its first model call, less the baseline's tests, and then stops it.
-// The run's CPU time is that of its whole life, tests included.
+// The run gives its tests' time to a tenth of a second. Its CPU time is that of its whole life, tests included.
 func (p project) timeRun(name string, n int) error {
 	var output bytes.Buffer
 	cmd := p.command(p.program, "run", "--model", standInModel, fmt.Sprintf("Fix the off-by-one in pagination (%d)", n))
 	cmd.Stdout, cmd.Stderr = &output, &output
-	start, ended := time.Now(), make(chan error, 1)
+	start, ended := time.Now(), make(chan struct{})
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	go func() { ended <- cmd.Wait() }()
+	go func() {
+		_ = cmd.Wait() // it ends by being stopped
+		close(ended)
+	}()
 	select {
-	case err := <-ended:
-		return fmt.Errorf("the run ended before it called the model: %w\n%s", err, &output)
+	case <-ended:
+		return fmt.Errorf("the run ended before it called the model:\n%s", &output)
 	case called := <-p.server.called:
 		stopErr := p.time("`stop`", "stop")
 		if stopErr != nil {

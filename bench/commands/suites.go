@@ -64,13 +64,8 @@ func (b bench) timeRepository(s *sheet, files int) error {
 			return err
 		}
 	}
-	for range *slowRuns {
-		syscall.Sync()
-		if err := p.time("`doctor`", "doctor", "--model", standInModel); err != nil {
-			return err
-		}
-	}
-	return nil
+	syscall.Sync()
+	return p.time("`doctor`", "doctor", "--model", standInModel)
 }
 
 // timeMoves times a run's moves between trees. No command makes only those, so they are made in this process.
