@@ -22,8 +22,6 @@ import (
 var (
 	//go:embed prompts/*.tmpl
 	promptFiles embed.FS
-	//go:embed prompts/system.txt
-	systemPrompt string
 
 	prompts = template.Must(template.ParseFS(promptFiles, "prompts/*.tmpl"))
 )
@@ -129,6 +127,9 @@ type question struct {
 	Several, MayDispute      bool
 }
 
+// Prose reports whether the question is about a document.
+func (q question) Prose() bool { return IsProse(q.File) }
+
 func (b Brief) question() question {
 	q := question{Task: b.Task, File: b.Step.File, Names: b.Step.Names(), Kind: b.Kind, Lessons: b.Lessons}
 	if b.Failure != nil {
@@ -163,12 +164,12 @@ func (t *Team) ask(ctx context.Context, role, prompt string, q question, req inf
 	}
 	req.Stream = func(p inference.Progress) { t.Emit(event.ModelProgress{Usage: p.Usage}) }
 	for {
-		var text strings.Builder
-		if err := prompts.ExecuteTemplate(&text, prompt+".tmpl", q); err != nil {
+		var system, text strings.Builder
+		if err := errors.Join(prompts.ExecuteTemplate(&system, "system.tmpl", q), prompts.ExecuteTemplate(&text, prompt+".tmpl", q)); err != nil {
 			return inference.Reply{}, err
 		}
 		req.Messages = []inference.Message{
-			{Role: inference.System, Content: fmt.Sprintf(strings.TrimSpace(systemPrompt), q.Language.Name) + guidance},
+			{Role: inference.System, Content: system.String() + guidance},
 			{Role: inference.User, Content: strings.TrimSpace(text.String())},
 		}
 		reply, err := t.Model.Generate(ctx, req)

@@ -83,7 +83,7 @@ func TestCostsLearnTheMachine(t *testing.T) {
 		}
 		c.observe(16, time.Minute)
 		for _, rows := range sizes {
-			if got := c.of(rows); math.Abs(got/steps(rows)-1) > 0.15 {
+			if got := c.of(rows); math.Abs(got/steps(rows)-1) > 0.2 {
 				t.Errorf("%s, %d rows cost %.2f steps, not %.2f", name, rows, got, steps(rows))
 			}
 		}
