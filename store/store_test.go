@@ -97,3 +97,17 @@ func TestSpansLeaveOutTheTimeBetweenRuns(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
+
+func TestSpansOfTasksAtWorkTogether(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "j.db"))
+	check(t, s.write(`INSERT INTO events (task_id, at, phase, text) VALUES
+		('a', 1, 'plan', ''), ('b', 2, '', ''), ('b', 3, 'plan', ''), ('b', 4, 'plan', ''), ('a', 9, 'plan', '')`))
+	got, err := s.Spans(time.UnixMilli(0))
+	at := time.UnixMilli
+	if want := []Span{{"a", "plan", at(1), at(9)}, {"b", "plan", at(3), at(4)}}; err != nil || !slices.Equal(got, want) {
+		t.Fatalf("got %v, %v", got, err)
+	}
+	if start, end := Extent(got); start != at(1) || end != at(9) {
+		t.Errorf("they last from %v to %v", start, end)
+	}
+}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"slices"
 	"time"
 )
 
@@ -41,7 +42,7 @@ type Span struct {
 	Start, End    time.Time
 }
 
-// Spans returns the phases of all tasks since a time, in order.
+// Spans returns the phases of all tasks since a time, in the order that they began.
 func (s *Store) Spans(since time.Time) ([]Span, error) {
 	lines, err := collect(s, func(rows *sql.Rows, line *Span) error {
 		var at int64
@@ -50,19 +51,26 @@ func (s *Store) Spans(since time.Time) ([]Span, error) {
 		return err
 	}, `SELECT task_id, phase, at FROM events WHERE at >= ? ORDER BY id`, since.UnixMilli())
 	var spans []Span
-	for i, line := range lines {
+	open := map[string]int{} // each task's latest span
+	for _, line := range lines {
 		if line.Phase == "" {
-			continue // what came before was cut short or is over
+			delete(open, line.TaskID) // what came before was cut short or is over
+			continue
 		}
-		follows := i > 0 && lines[i-1].Phase != "" && lines[i-1].TaskID == line.TaskID
+		i, follows := open[line.TaskID]
 		if follows {
-			spans[len(spans)-1].End = line.Start
+			spans[i].End = line.Start
 		}
-		if !follows || lines[i-1].Phase != line.Phase {
-			spans = append(spans, line)
+		if !follows || spans[i].Phase != line.Phase {
+			open[line.TaskID], spans = len(spans), append(spans, line)
 		}
 	}
 	return spans, err
+}
+
+// Extent returns when the first of some spans began, and when the last ended.
+func Extent(spans []Span) (start, end time.Time) {
+	return spans[0].Start, slices.MaxFunc(spans, func(a, b Span) int { return a.End.Compare(b.End) }).End
 }
 
 // Prune drops the oldest lines of the stories and the oldest samples, past the bound.

@@ -175,9 +175,10 @@ func (p *project) night(tasks []store.Task) (night page.Night, err error) {
 	if len(night.Spans) == 0 {
 		return night, nil
 	}
+	start, end := store.Extent(night.Spans)
 	night.Samples = map[store.Gauge][]store.Sample{}
 	for _, gauge := range []store.Gauge{store.Memory, store.ReadSpeed, store.WriteSpeed} {
-		if night.Samples[gauge], err = p.Store.Samples(gauge, night.Spans[0].Start, night.Spans[len(night.Spans)-1].End); err != nil {
+		if night.Samples[gauge], err = p.Store.Samples(gauge, start, end); err != nil {
 			break
 		}
 	}

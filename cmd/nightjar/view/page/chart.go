@@ -51,8 +51,8 @@ func newChart(tasks []store.Task, night Night) *chart {
 	if len(night.Spans) == 0 {
 		return nil
 	}
-	c := &chart{start: night.Spans[0].Start, end: night.Spans[len(night.Spans)-1].End}
-	if !c.end.After(c.start) {
+	c := &chart{}
+	if c.start, c.end = store.Extent(night.Spans); !c.end.After(c.start) {
 		return nil
 	}
 	layout := "15:04"
