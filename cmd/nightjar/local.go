@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -47,13 +48,14 @@ type localModel struct {
 	cfg  config.Config
 	emit event.Sink
 	slot *slot
+	// window is read while another job has the slot.
+	window atomic.Int64
 
 	// The rest is guarded by slot once the model is in use.
 	endpoint config.Endpoint
 	file     hub.Local
 	// noFile is why locate has failed, and noEngine why the built-in engine cannot load the file.
 	noFile, noEngine error
-	window           int
 }
 
 // locate finds the file, and downloads it if it must.
@@ -85,7 +87,7 @@ func (m *localModel) fit(ctx context.Context) (hwprobe.Plan, error) {
 	}
 	plan, err := m.fitFile(ctx, file.Path)
 	if err == nil {
-		m.window = plan.ContextSize
+		m.window.Store(int64(plan.ContextSize))
 	}
 	return plan, err
 }
@@ -130,10 +132,11 @@ func (m *localModel) occupy(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	m.slot.owner, m.slot.runner, m.window = m, loaded, loaded.Window()
+	m.slot.owner, m.slot.runner = m, loaded
+	m.window.Store(int64(loaded.Window()))
 	m.emit(event.Notice(fmt.Sprintf("loaded %s%s in %.1fs: context %d, threads %d, GPU layers %s, at most %s of RAM",
 		cmp.Or(m.file.Ollama, filepath.Base(m.file.Path)), where, time.Since(start).Seconds(),
-		m.window, plan.Threads, plan.Placement(), humanize.IBytes(plan.RAM.Total()))))
+		m.Window(), plan.Threads, plan.Placement(), humanize.IBytes(plan.RAM.Total()))))
 	return nil
 }
 
@@ -173,21 +176,17 @@ func (m *localModel) Generate(ctx context.Context, req inference.Request) (infer
 	return reply, err
 }
 
-func (m *localModel) Window() int {
-	m.slot.Lock()
-	defer m.slot.Unlock()
-	return cmp.Or(m.window, leastContext)
-}
+func (m *localModel) Window() int { return cmp.Or(int(m.window.Load()), leastContext) }
 
 // shrink halves the context of a loaded model, and reports whether there was enough to halve.
 func (m *localModel) shrink() bool {
 	m.slot.Lock()
 	defer m.slot.Unlock()
-	if m.slot.owner != m || m.window/2 < leastContext {
+	if m.slot.owner != m || m.Window()/2 < leastContext {
 		return false
 	}
-	m.window /= 2
-	m.endpoint.ContextSize = m.window
+	m.endpoint.ContextSize = m.Window() / 2
+	m.window.Store(int64(m.endpoint.ContextSize))
 	m.slot.empty()
 	return true
 }
