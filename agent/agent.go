@@ -4,13 +4,10 @@
 package agent
 
 import (
-	"context"
-	"errors"
 	"time"
 
 	"nightjar/agent/event"
 	"nightjar/agent/role"
-	"nightjar/agent/task"
 	"nightjar/agent/tool"
 	"nightjar/inference"
 	"nightjar/sandbox"
@@ -56,7 +53,7 @@ type Settings struct {
 	Publish, Apart bool
 }
 
-// Agent works on one project, which no other may be working on.
+// Agent works on tasks in a workspace of its own, as one of a Crew.
 type Agent struct {
 	Queue
 	Repo      *vcs.Repo
@@ -65,43 +62,7 @@ type Agent struct {
 	Model     inference.Model
 	Emit      event.Sink
 	Settings  Settings
-	// Between, if set, is called before each task and after the last. It may queue more.
-	Between func(context.Context) error
 
-	tools  *tools
-	warned bool
-}
-
-// Work takes each task that Next returns to a final state.
-// It reads the task files again after each one. An error means that
-// ctx ended or the environment failed; the task in hand then stays pending.
-func (a *Agent) Work(ctx context.Context, only string) error {
-	var hopeful []string
-	for {
-		if a.Between != nil {
-			if err := a.Between(ctx); err != nil {
-				return err
-			}
-		}
-		tasks, err := a.Tasks()
-		if err != nil {
-			return err
-		}
-		if err := a.WriteMarkers(tasks); err != nil {
-			a.Emit(event.Notice("cannot mark " + task.ListFile + ": " + err.Error()))
-		}
-		c := &cycle{Agent: a}
-		if next := Next(tasks, only); next >= 0 {
-			c.task = tasks[next]
-		} else if hopeful, err = c.takeUpAgain(tasks, hopeful); err != nil || c.earlier == nil {
-			return errors.Join(err, a.Store.Prune())
-		}
-		if err := c.run(ctx); err != nil {
-			_ = a.Store.Suspend(false) // a task left running resumes just the same
-			return err
-		}
-		if c.Hopeful {
-			hopeful = append(hopeful, c.task.ID)
-		}
-	}
+	crew  *Crew
+	tools *tools
 }

@@ -163,10 +163,10 @@ func (a *Agent) join(ctx context.Context, branch, tip, head string) (string, err
 		return "", err
 	}
 	before, err := a.remembered(headSetting)
-	if err != nil || before == head {
-		return tip, err
+	if err != nil {
+		return "", err
 	}
-	advanced := before == ""
+	advanced := before == "" || before == head
 	if !advanced {
 		// A commit that git has pruned since is no ancestor either.
 		advanced, _ = a.Repo.Contains(ctx, head, before)
@@ -191,10 +191,10 @@ func (a *Agent) join(ctx context.Context, branch, tip, head string) (string, err
 }
 
 func (a *Agent) warnOfUncommitted(ctx context.Context, head string) error {
-	if a.warned {
+	if a.crew.warned {
 		return nil
 	}
-	a.warned = true
+	a.crew.warned = true
 	paths, err := a.Repo.Uncommitted(ctx)
 	paths = slices.DeleteFunc(paths, func(p string) bool {
 		return slices.Contains(a.Settings.OwnFiles, strings.ToLower(p)) || strings.Contains(p, "__pycache__") || p == "models/"
@@ -213,16 +213,27 @@ func (a *Agent) warnOfUncommitted(ctx context.Context, head string) error {
 	return nil
 }
 
-// isCurrent reports whether saved progress can go on: its trees exist, and no
-// other task has moved the branch meanwhile.
-func (c *cycle) isCurrent(ctx context.Context) (bool, error) {
-	for _, object := range []string{c.Parent, c.Checkpoint, c.RedTree, c.Candidate, c.Best.Tree, c.Outcome.Commit} {
+// hasTrees reports whether git still has the objects, apart from those that are "".
+func (a *Agent) hasTrees(ctx context.Context, objects ...string) (bool, error) {
+	for _, object := range objects {
 		if object == "" {
 			continue
 		}
-		if found, err := c.Repo.Resolve(ctx, object+"^{tree}"); err != nil || found == "" {
+		if found, err := a.Repo.Resolve(ctx, object+"^{tree}"); err != nil || found == "" {
 			return false, err
 		}
+	}
+	return true, nil
+}
+
+// isCurrent reports whether saved progress can go on: its trees exist, and no
+// other task has moved the branch meanwhile, unless this one is to be integrated.
+func (c *cycle) isCurrent(ctx context.Context) (bool, error) {
+	if kept, err := c.hasTrees(ctx, c.Parent, c.Checkpoint, c.RedTree, c.Candidate, c.Best.Tree, c.Outcome.Commit); err != nil || !kept {
+		return false, err
+	}
+	if c.Concurrent {
+		return true, c.reintegrate(ctx)
 	}
 	_, tip, err := c.branchTip(ctx)
 	if err != nil || tip == c.Tip {

@@ -37,6 +37,8 @@ type cycle struct {
 	nearest solution
 	// waited is the time that the current phase has spent on the model and the project's tests.
 	waited time.Duration
+	// hasTurn reports that it holds the crew's turn.
+	hasTurn bool
 	// earlier is the task as an earlier pass left it, until this one does better; otherwise nil.
 	earlier *store.Task
 }
@@ -56,11 +58,16 @@ var phases = map[phase]func(*cycle, context.Context) (phase, error){
 	verify:     (*cycle).verify,
 	checkpoint: (*cycle).checkpoint,
 	rollBack:   (*cycle).rollBack,
+	integrate:  (*cycle).integrate,
 	commit:     (*cycle).commit,
 	deliver:    (*cycle).deliver,
 }
 
 func (c *cycle) run(ctx context.Context) error {
+	if err := c.takeTurn(ctx); err != nil {
+		return err
+	}
+	defer c.passTurn()
 	if err := c.resume(ctx); err != nil {
 		return err
 	}
@@ -71,6 +78,9 @@ func (c *cycle) run(ctx context.Context) error {
 			}
 		}
 		if err := c.save(); err != nil {
+			return err
+		}
+		if err := c.awaitTurn(ctx); err != nil {
 			return err
 		}
 		start, before := time.Now(), c.progress
@@ -86,6 +96,9 @@ func (c *cycle) run(ctx context.Context) error {
 		c.Phase, c.Moves = next, c.Moves+1
 		c.task.Evidence.Seconds += time.Since(start).Seconds()
 		c.task.Evidence.OwnSeconds += (time.Since(start) - c.waited).Seconds()
+		if before.Phase == integrate && next == baseline {
+			return c.requeue()
+		}
 	}
 	c.task.State, c.task.Reason, c.task.Phase = c.Outcome.State, c.Outcome.Reason, ""
 	if err := c.Store.Save(c.task, nil); err != nil {
@@ -102,6 +115,7 @@ func (c *cycle) resume(ctx context.Context) error {
 		return err
 	}
 	current := saved != nil && json.Unmarshal(saved, &c.progress) == nil && phases[c.Phase] != nil && c.Phase != baseline
+	c.Concurrent = c.Concurrent || c.amongOthers()
 	if current {
 		if current, err = c.isCurrent(ctx); err != nil {
 			return err
@@ -109,8 +123,10 @@ func (c *cycle) resume(ctx context.Context) error {
 	}
 	started := event.TaskStarted{ID: c.task.ID, Title: task.Title(c.task.Text), ResumedAt: string(c.Phase)}
 	if !current {
-		c.progress, started.ResumedAt = progress{Phase: baseline}, ""
-		if c.earlier == nil {
+		c.progress, started.ResumedAt = progress{Phase: baseline, Concurrent: c.amongOthers(), Overtaken: c.Overtaken}, ""
+		if spent := c.task.Evidence; c.Overtaken != nil {
+			c.Escalated, c.task.Evidence = c.Overtaken.Escalated, store.Evidence{Cost: spent.Cost, Models: spent.Models}.WithEffortOf(spent)
+		} else if c.earlier == nil {
 			c.task.Evidence = store.Evidence{}
 		}
 	}
@@ -140,7 +156,7 @@ func (c *cycle) move(ctx context.Context) (phase, error) {
 	if ctx.Err() != nil {
 		return "", context.Cause(ctx)
 	}
-	if closing := c.Phase == confirm || c.Phase == checkpoint || c.Phase == commit || c.Phase == deliver; !closing {
+	if closing := c.Phase == confirm || c.Phase == checkpoint || c.Phase == integrate || c.Phase == commit || c.Phase == deliver; !closing {
 		if c.task.Crashes >= maxCrashes {
 			return c.giveUp(fmt.Sprintf("parked, because nightjar's worker crashed %d times on this task", c.task.Crashes)), nil
 		}

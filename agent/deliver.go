@@ -17,8 +17,8 @@ func (c *cycle) commit(ctx context.Context) (phase, error) {
 			return "", err
 		}
 	}
-	if c.Outcome.Tree == "" {
-		return ended, nil
+	if err := c.salvage(ctx); err != nil || c.Outcome.Tree == "" {
+		return ended, err
 	}
 	var err error
 	if c.Outcome.Commit, err = c.Repo.Commit(ctx, c.Outcome.Tree, taskMessage(c.task, c.Outcome), c.Parent); err != nil {
@@ -46,6 +46,7 @@ func (c *cycle) deliver(ctx context.Context) (next phase, err error) {
 	}
 	if c.tools != nil {
 		c.tools.parent = c.Outcome.Commit // no task changes what the project depends on
+		c.crew.landed.Store(&landing{c.tools.last, c.tools.choice, c.tools.packages})
 	}
 	if c.task.Branch, err = c.extendBranch(ctx); err != nil || !c.Settings.Publish {
 		return ended, err

@@ -2,8 +2,6 @@ package agent
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -11,9 +9,6 @@ import (
 	"nightjar/agent/event"
 	"nightjar/inference"
 )
-
-// spentSetting holds a run's name and the dollars that it has spent.
-const spentSetting = "spent"
 
 // siftTime is about what it takes to test a batch of samples and commit one.
 const siftTime = 15 * time.Second
@@ -24,23 +19,17 @@ type meter struct{ *cycle }
 func (m meter) Window() int { return m.Model.Window() }
 
 func (m meter) Generate(ctx context.Context, req inference.Request) (inference.Reply, error) {
-	spent, err := m.spent()
-	if err != nil {
-		return inference.Reply{}, err
-	}
-	if req.Escalated = m.Escalated; m.Settings.MaxCost > 0 {
-		req.Budget = new(m.Settings.MaxCost - spent)
-	}
-	reply, err := m.generate(ctx, req)
+	req.Escalated = m.Escalated
+	reply, err := m.pay(func(budget *float64) (inference.Reply, error) {
+		req.Budget = budget
+		return m.generate(ctx, req)
+	})
 	evidence, usage := &m.task.Evidence, reply.Usage
 	evidence.TokensRead += usage.Read
 	evidence.TokensWritten += usage.Written
+	evidence.Cost += usage.Cost
 	if reply.Model != "" && !slices.Contains(evidence.Models, reply.Model) {
 		evidence.Models = append(evidence.Models, reply.Model)
-	}
-	if usage.Cost > 0 {
-		evidence.Cost += usage.Cost
-		err = errors.Join(err, m.Store.SetSetting(spentSetting, fmt.Sprint(m.runName(), " ", spent+usage.Cost)))
 	}
 	return reply, err
 }
@@ -75,12 +64,6 @@ func (m meter) generate(ctx context.Context, req inference.Request) (reply infer
 func (c *cycle) waiting() (over func()) {
 	start := time.Now()
 	return func() { c.waited += time.Since(start) }
-}
-
-func (m meter) spent() (dollars float64, err error) {
-	ledger, err := m.Store.Setting(spentSetting)
-	_, _ = fmt.Sscanf(ledger, m.runName()+" %g", &dollars) // another run's leaves zero
-	return dollars, err
 }
 
 // rest waits for a provider by the wall clock, which unlike a timer runs on while the machine sleeps.

@@ -277,7 +277,7 @@ func (c *cycle) checkpoint(ctx context.Context) (phase, error) {
 	}
 	var err error
 	c.Outcome, err = c.conclusion(ctx)
-	return commit, err
+	return c.closingPhase(), err
 }
 
 func (c *cycle) rollBack(context.Context) (phase, error) {

@@ -26,6 +26,7 @@ const (
 	verify     phase = "verify"
 	checkpoint phase = "checkpoint"
 	rollBack   phase = "roll back"
+	integrate  phase = "integrate"
 	commit     phase = "commit"
 	deliver    phase = "deliver"
 	ended      phase = "ended"
@@ -47,8 +48,9 @@ var moves = map[phase][]phase{
 	proveGreen: {verify},
 	verify:     {confirm, checkpoint},
 	confirm:    {implement, checkpoint},
-	checkpoint: {writeTests, implement, commit},
+	checkpoint: {writeTests, implement, integrate, commit},
 	rollBack:   {plan, writeTests, implement, commit},
+	integrate:  {commit, baseline},
 	commit:     {deliver, ended},
 	deliver:    {ended},
 }
@@ -61,6 +63,9 @@ type progress struct {
 
 	// Parent is the commit that the task builds on, and Tip what the branch held then.
 	Parent, Tip string
+	// Concurrent reports that other tasks may move the branch meanwhile. Overtaken is set once the task is done again for that.
+	Concurrent bool
+	Overtaken  *overtaken
 	// Start is the parent's tree, Checkpoint the tree after the finished steps,
 	// and Suite the results there.
 	Start, Checkpoint string
@@ -163,6 +168,12 @@ type attempt struct {
 	// Score grows with the tests that it passed.
 	Score    float64
 	Unproven string
+}
+
+// overtaken is a change that was proved on its parent, and why it did not integrate.
+type overtaken struct {
+	Parent, Tree, Reason string
+	Escalated            bool
 }
 
 type outcome struct {

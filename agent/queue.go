@@ -62,7 +62,7 @@ func reconcile(record store.Task, t task.Task) store.Task {
 	byUser := record.Marked || !record.State.Ended()
 	switch {
 	case !t.HasMarker:
-		record.Marked = record.State.Ended()
+		record.Marked, record.Last = record.State.Ended(), true
 	case record.State == store.Done:
 		record.Marked = record.Marked && t.Mark != task.Pending
 	case byUser && t.Mark == task.Done:

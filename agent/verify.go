@@ -29,6 +29,7 @@ func (c *cycle) baseline(ctx context.Context) (phase, error) {
 	if c.Parent, c.Tip, err = base(ctx); err != nil {
 		return "", err
 	}
+	c.passTurn()
 	return next, c.measureParent(ctx)
 }
 
@@ -58,7 +59,7 @@ func (c *cycle) measureParent(ctx context.Context) (err error) {
 	if err := c.equip(ctx); err != nil {
 		return err
 	}
-	if known := c.tools.last; known.tree == c.Start {
+	if known := c.known(); known.tree == c.Start {
 		c.Suite, c.Command, c.Rewritten = known.suite, known.command, known.rewritten
 	} else {
 		err = c.measureBaseline(ctx)

@@ -46,6 +46,8 @@ type Task struct {
 	// final marker reached that file.
 	Listed bool `json:"-"`
 	Marked bool `json:"-"`
+	// Last marks the task of task.txt, which follows the whole list. It is not stored.
+	Last bool `json:"-"`
 	// Tries counts the times that the user queued the task again.
 	Tries int `json:"-"`
 	// Crashes counts the workers that died on it.
@@ -202,8 +204,8 @@ func (s *Store) Progress(id string) (progress []byte, err error) {
 	return progress, err
 }
 
-// Suspend makes the running task pending again, with its progress kept. If it
-// stopped because its worker crashed, that is counted against it.
+// Suspend makes the running tasks pending again, with their progress kept. If they
+// stopped because the worker crashed, that is counted against each.
 func (s *Store) Suspend(crashed bool) error {
 	return s.write(`UPDATE tasks SET state = ?, crashes = crashes + ? WHERE state = ?`, Pending, crashed, Running)
 }

@@ -135,8 +135,7 @@ func (r *Repo) Commit(ctx context.Context, tree, message string, parents ...stri
 	}
 	g := r.git
 	if _, err := g.run(ctx, "var", "GIT_COMMITTER_IDENT"); err != nil {
-		g.env = slices.Concat(g.env, []string{"GIT_AUTHOR_NAME=nightjar", "GIT_AUTHOR_EMAIL=nightjar@localhost",
-			"GIT_COMMITTER_NAME=nightjar", "GIT_COMMITTER_EMAIL=nightjar@localhost"})
+		g = g.asNightjar()
 	}
 	if sign, _ := g.run(ctx, "config", "--type=bool", "commit.gpgSign"); sign == "true" && r.Unsigned == nil {
 		// Nobody is there to type a passphrase.
@@ -149,6 +148,28 @@ func (r *Repo) Commit(ctx context.Context, tree, message string, parents ...stri
 		r.Unsigned = err
 	}
 	return g.feed(ctx, message, args...)
+}
+
+func (g git) asNightjar() git {
+	g.env = slices.Concat(g.env, []string{"GIT_AUTHOR_NAME=nightjar", "GIT_AUTHOR_EMAIL=nightjar@localhost",
+		"GIT_COMMITTER_NAME=nightjar", "GIT_COMMITTER_EMAIL=nightjar@localhost"})
+	return g
+}
+
+// Replay returns the tree onto with the change that leads from the tree from to the tree to, or "" where they conflict.
+func (r *Repo) Replay(ctx context.Context, from, to, onto string) (string, error) {
+	// Before git 2.40, merge-tree finds its base only in a history.
+	g := r.git.asNightjar()
+	base, err := g.feed(ctx, "base", "commit-tree", from)
+	if err != nil {
+		return "", err
+	}
+	ours, oursErr := g.feed(ctx, "ours", "commit-tree", onto, "-p", base)
+	theirs, theirsErr := g.feed(ctx, "theirs", "commit-tree", to, "-p", base)
+	if err := cmp.Or(oursErr, theirsErr); err != nil {
+		return "", err
+	}
+	return r.MergeTree(ctx, ours, theirs)
 }
 
 // MergeTree returns the tree that merging two commits gives, or "" where they do not merge cleanly.

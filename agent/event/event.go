@@ -24,6 +24,30 @@ type Aside string
 
 func (a Aside) String() string { return string(a) }
 
+// Labelled is an event of one among several tasks that are at work.
+type Labelled struct {
+	Task string
+	Event
+}
+
+func (e Labelled) String() string { return e.Label() + e.Event.String() }
+
+// Label is the start of the task's id, to go before a line. With no task it is "".
+func (e Labelled) Label() string {
+	if e.Task == "" {
+		return ""
+	}
+	return fmt.Sprintf("[%.6s] ", e.Task)
+}
+
+// Labelling returns any event as a labelled one, whose task may be "".
+func Labelling(e Event) Labelled {
+	if labelled, ok := e.(Labelled); ok {
+		return labelled
+	}
+	return Labelled{Event: e}
+}
+
 // TaskStarted opens a task: the events up to TaskEnded belong to it.
 type TaskStarted struct {
 	ID, Title string
@@ -38,7 +62,7 @@ func (e TaskStarted) String() string {
 	return fmt.Sprintf("task %s: %s", e.ID, e.Title)
 }
 
-// TaskEnded gives a task's final state.
+// TaskEnded gives a task's final state, or pending for one that is to be done again.
 type TaskEnded struct{ State, Reason string }
 
 func (e TaskEnded) String() string { return e.State + ": " + e.Reason }

@@ -136,15 +136,42 @@ func TestKills(t *testing.T) {
 	}
 }
 
+// TestKillsAmongJobs sends SIGKILL while tasks are put on the branch.
+func TestKillsAmongJobs(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(3, 4))
+	count, tasks := 1+*kills/4, ""
+	for i := range count {
+		tasks += fmt.Sprintf("Add f%d(n) to m%[1]d.py: f%[1]d(3) == 3, f%[1]d(4) == 4\n", i)
+	}
+	work := newProject(t, "[system]\nconfirmations = 0\n", tasks)
+	if err := os.WriteFile(filepath.Join(work, "model.script"), []byte("=== code of `(\\w+)`\ndef $1(n):\n    return n\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	for i := range *kills / 2 {
+		target := []string{"integrate", "commit", "deliver"}[i%3]
+		killAt(t, work, target, time.Duration(random.IntN(20_000))*time.Microsecond, "--jobs=3")
+	}
+	if _, ended := startRun(t, work, "--jobs=2"); <-ended != nil {
+		t.Fatalf("the last run failed:\n%s", shell(t, work, "tail -n 40 ../output"))
+	}
+	got := shell(t, work, `git branch --list 'nightjar/*' | wc -l; git rev-list --count --branches=nightjar ^main
+		git log -1 --branches=nightjar --format=%b | grep -o 'suite has [0-9]*'`)
+	if want := fmt.Sprintf("1\n%d\nsuite has %d", count, 2*count); got != want {
+		t.Errorf("branches, commits and the last proof: %q, want %q", got, want)
+	}
+}
+
 // killAt kills a run a delay after it announces a phase, or after its start, and returns the phase that it was in.
-func killAt(t *testing.T, work, target string, delay time.Duration) (phase string, killed bool) {
+func killAt(t *testing.T, work, target string, delay time.Duration, args ...string) (phase string, killed bool) {
 	earlier, _ := os.ReadFile(filepath.Join(work, "output"))
 	output := func() string {
 		data, _ := os.ReadFile(filepath.Join(work, "output"))
 		return string(data[len(earlier):])
 	}
-	cmd, ended := startRun(t, work)
-	for target != "" && len(ended) == 0 && !strings.Contains(output(), "\n  "+target) {
+	cmd, ended := startRun(t, work, args...)
+	announced := regexp.MustCompile(`\n(?:\[\w+\] )?  ` + target)
+	for target != "" && len(ended) == 0 && !announced.MatchString(output()) {
 		time.Sleep(time.Millisecond)
 	}
 	time.Sleep(delay)

@@ -38,35 +38,59 @@ type recorder struct {
 	stop   context.CancelCauseFunc
 
 	mu sync.Mutex
+	// common takes the events of the run itself, and with one job those of its task too.
+	common lane
+	// busy counts the tasks at work.
+	busy int
+}
+
+// lane is the stream of events of one task after another.
+type lane struct {
+	// labelled reports that other lanes have tasks too.
+	labelled bool
 	// task is the one that events belong to, and phase where it is.
 	task, phase string
 }
 
-// emit is an event.Sink.
-func (r *recorder) emit(e event.Event) {
+// label returns the task that the lane's events must name, or "".
+func (l *lane) label() string {
+	if l.labelled {
+		return l.task
+	}
+	return ""
+}
+
+// emit is the event.Sink of the run itself.
+func (r *recorder) emit(e event.Event) { r.record(&r.common, e) }
+
+func (r *recorder) sink(l *lane) event.Sink { return func(e event.Event) { r.record(l, e) } }
+
+func (r *recorder) record(l *lane, e event.Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.screen.Show(e)
-	r.board.Show(e)
+	if started, ok := e.(event.TaskStarted); ok {
+		l.task, l.phase, r.busy = started.ID, "", r.busy+1
+	}
+	shown := event.Labelled{Task: l.label(), Event: e}
+	r.screen.Show(shown)
+	r.board.Show(shown)
 	var err error
 	switch e := e.(type) {
 	case event.ModelProgress:
 		return
-	case event.TaskStarted:
-		r.task, r.phase = e.ID, ""
 	case event.Phase:
-		r.phase, err = e.Name, checkDisk(r.Repo.StateDir())
+		l.phase, err = e.Name, checkDisk(r.Repo.StateDir())
 	case event.ModelCall:
 		u := e.Reply.Usage
 		err = errors.Join(r.measureSpeed(store.ReadSpeed, u.Read, u.ReadTime), r.measureSpeed(store.WriteSpeed, u.Written, u.WriteTime))
 	}
-	if _, aside := e.(event.Aside); r.task != "" && !aside && err == nil {
-		err = r.Store.Append(r.task, r.phase, e.String())
+	if _, aside := e.(event.Aside); l.task != "" && !aside && err == nil {
+		err = r.Store.Append(l.task, l.phase, e.String())
 	}
 	if _, ended := e.(event.TaskEnded); ended {
-		r.task = ""
+		l.task, r.busy = "", r.busy-1
 	}
-	if err = errors.Join(err, r.logs.Record(e)); err != nil {
+	if err = errors.Join(err, r.logs.Record(shown)); err != nil {
 		r.stop(err)
 	}
 }
@@ -106,20 +130,21 @@ func (r *recorder) keepPosted(ctx context.Context) {
 func (r *recorder) working() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.task != ""
+	return r.busy > 0
 }
 
 // overheard is a model whose answers reach the board as they are written.
 type overheard struct {
 	inference.Model
 	board *live.Board
+	lane  *lane
 }
 
 func (o overheard) Generate(ctx context.Context, req inference.Request) (inference.Reply, error) {
-	o.board.Ask(req.Asker)
-	stream := req.Stream
+	task, stream := o.lane.label(), req.Stream
+	o.board.Ask(task, req.Asker)
 	req.Stream = func(p inference.Progress) {
-		if o.board.Hear(p.Text); stream != nil {
+		if o.board.Hear(task, p.Text); stream != nil {
 			stream(p)
 		}
 	}

@@ -21,6 +21,7 @@ import (
 
 type runFlags struct {
 	model, until                string
+	jobs                        int
 	maxTime                     time.Duration
 	watch, detach, detached, pr bool
 }
@@ -34,6 +35,7 @@ func (a *app) runCommand() *cobra.Command {
 		Example: `  nightjar run
   nightjar run --detach --until 07:00
   nightjar run --pr
+  nightjar run --jobs 4
   nightjar run --model hf:Qwen/Qwen2.5-Coder-7B-Instruct-GGUF "Fix the off-by-one in paginate()"`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), f, args) },
@@ -43,6 +45,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.BoolVar(&f.watch, "watch", false, "stay up, and take tasks as they are added")
 	flags.BoolVar(&f.detach, "detach", false, "go on in the background")
 	flags.BoolVar(&f.pr, "pr", false, "push the work, open a pull request, and repair its CI")
+	flags.IntVarP(&f.jobs, "jobs", "j", 1, "work on up to `N` independent tasks at once")
 	flags.StringVar(&f.until, "until", "", "stop at this `time` of day, such as 07:00")
 	flags.DurationVar(&f.maxTime, "max-time", 0, "stop after this long, such as 2h")
 	flags.BoolVar(&f.detached, "detached", false, "this is the background process")
@@ -72,7 +75,10 @@ func (f runFlags) deadline(now time.Time) (time.Time, error) {
 }
 
 func (a *app) run(ctx context.Context, f runFlags, args []string) error {
-	j := job{Start: time.Now(), Watch: f.watch, Publish: f.pr}
+	j := job{Start: time.Now(), Watch: f.watch, Publish: f.pr, Jobs: f.jobs}
+	if f.jobs < 1 || f.jobs > maxJobs {
+		return usage(fmt.Errorf("--jobs %d is out of range; give a number of tasks from 1 to %d", f.jobs, maxJobs))
+	}
 	var err error
 	if j.Deadline, err = f.deadline(j.Start); err != nil {
 		return usage(err)
@@ -81,7 +87,7 @@ func (a *app) run(ctx context.Context, f runFlags, args []string) error {
 		if strings.TrimSpace(args[0]) == "" || f.watch {
 			return usage(errors.New("give either a task that is not empty or --watch"))
 		}
-		j.Only = task.New(args[0]).ID
+		j.Only, j.Jobs = task.New(args[0]).ID, 1
 	}
 	cfg, err := a.config()
 	if err != nil {

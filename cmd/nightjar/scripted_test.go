@@ -22,6 +22,7 @@ import (
 // with $1 standing for the pattern's group. Prompts are appended to SCRIPT.calls.
 // Lines of +++ part several samples, and the sample `!until enough` is written until it is cancelled.
 // An answer may instead be one of the actions in scripted.act.
+// A first line `!after TEXT` holds it back until some prompt has had that text.
 type scriptedModels struct{ localModels }
 
 func (m scriptedModels) choose(ctx context.Context, dir string, cfg config.Config, flag string) (string, error) {
@@ -86,9 +87,17 @@ func (s *scripted) Generate(ctx context.Context, req inference.Request) (inferen
 		return inference.Reply{}, err
 	}
 	defer calls.Close()
-	fmt.Fprintf(calls, "CALL %s\n", strings.ReplaceAll(prompt, "\n", " "))
 	if err := os.WriteFile(chosen, nil, 0o644); err != nil {
 		return inference.Reply{}, err
+	}
+	fmt.Fprintf(calls, "CALL %s\n", strings.ReplaceAll(prompt, "\n", " "))
+	if held, ok := strings.CutPrefix(answer, "!after "); ok {
+		held, answer, _ = strings.Cut(held, "\n")
+		for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+			if asked, _ := os.ReadFile(calls.Name()); strings.Contains(string(asked), held) {
+				break
+			}
+		}
 	}
 	samples := strings.Split(answer, "\n+++\n")
 	for i := 0; req.Ended != nil && i < len(samples); i++ {

@@ -37,6 +37,8 @@ type job struct {
 	// Only is the id of the one task to do, or "".
 	Only           string
 	Watch, Publish bool
+	// Jobs is the number of tasks that may be at work at once.
+	Jobs int
 }
 
 // supervise runs the work in a child process, and starts that again when it

@@ -52,7 +52,7 @@ type shift struct {
 	publisher *publish.Publisher
 }
 
-// work is the worker's life: it wires the agent and lets it run under the guards.
+// work is the worker's life: it wires the agents and lets them run under the guards.
 func (a *app) work(parent context.Context, j job) (err error) {
 	s := shift{recorder: &recorder{screen: view.NewScreen(os.Stdout)}, job: j}
 	if s.cfg, err = a.config(); err != nil {
@@ -120,22 +120,10 @@ func (s shift) work(ctx context.Context, models modelSource) error {
 		return err
 	}
 	defer model.Unload()
-	workspace, err := s.Repo.OpenWorkspace()
+	crew, err := s.hire(box, model)
+	defer dismiss(crew)
 	if err != nil {
 		return err
-	}
-	defer workspace.Close()
-	worker := &agent.Agent{Queue: s.Queue, Repo: s.Repo, Workspace: workspace, Sandbox: box, Model: overheard{model, &s.board}, Emit: s.emit}
-	if worker.Settings, err = settings(s.Dir, s.cfg, model.Spare()); err != nil {
-		return err
-	}
-	worker.Settings.Start, worker.Settings.Deadline, worker.Settings.Persist = s.Start, s.Deadline, model.Free() && !s.Watch
-	if s.publisher != nil {
-		worker.Settings.Publish, worker.Settings.Apart = true, s.cfg.GitHub.PullRequests == config.PerTask
-		worker.Between = func(ctx context.Context) error {
-			_, err := s.publisher.Tend(ctx, true)
-			return err
-		}
 	}
 	go guardMemory(ctx, s.cfg, box, model, s.emit, s.stop)
 	for {
@@ -143,7 +131,7 @@ func (s shift) work(ctx context.Context, models modelSource) error {
 		if s.Watch {
 			release = keepAwake()
 		}
-		err := worker.Work(ctx, s.Only)
+		err := crew.Work(ctx, s.Only)
 		release()
 		if _, bad := errors.AsType[task.FileError](err); err != nil && (!bad || !s.Watch) {
 			return err

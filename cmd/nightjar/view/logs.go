@@ -79,7 +79,7 @@ func (l *Logs) Session() string { return LogDir + "/session_" + l.stamp + ".log"
 // Record writes an event to the logs where it belongs.
 func (l *Logs) Record(e event.Event) error {
 	now, text := time.Now().Format(time.DateTime), e.String()
-	switch e := e.(type) {
+	switch e := event.Labelling(e).Event.(type) {
 	case event.ModelProgress:
 		return nil
 	case event.TestsRan:

@@ -18,13 +18,15 @@ type Screen struct {
 	file     *os.File
 	palette  Palette
 	live     bool
-	phase    string
 	lastDraw time.Time
+	// label is that of the event being shown, and phases holds the phase for each label.
+	label  string
+	phases map[string]string
 }
 
 // NewScreen returns a screen that writes to file.
 func NewScreen(file *os.File) *Screen {
-	return &Screen{file: file, palette: PaletteFor(file), live: Redraws(file)}
+	return &Screen{file: file, palette: PaletteFor(file), live: Redraws(file), phases: map[string]string{}}
 }
 
 // Redraws reports whether file is a terminal on which lines can be drawn again.
@@ -34,12 +36,14 @@ func Redraws(file *os.File) bool {
 
 // Show is an event.Sink.
 func (s *Screen) Show(e event.Event) {
-	text := indented(e.String())
-	switch e := e.(type) {
+	labelled := event.Labelling(e)
+	text := indented(labelled.Event.String())
+	s.label = labelled.Label()
+	switch e := labelled.Event.(type) {
 	case event.ModelProgress:
 		s.progress(text)
 	case event.Phase:
-		if s.phase, s.lastDraw = text, time.Now(); s.live {
+		if s.phases[s.label], s.lastDraw = text, time.Now(); s.live {
 			s.draw("")
 		} else {
 			s.line("  " + text)
@@ -47,13 +51,13 @@ func (s *Screen) Show(e event.Event) {
 	case event.TaskStarted:
 		s.line(s.palette.Paint(Strong, text))
 	case event.TaskEnded:
-		s.phase = ""
+		delete(s.phases, s.label)
 		s.line("  " + s.palette.Paint(TaskTone(store.State(e.State)), e.State) + ": " + indented(e.Reason))
 	case event.Notice, event.Aside:
 		s.line(text)
 	default:
 		if s.live {
-			s.line("  " + s.palette.Paint(Quiet, s.phase+":") + " " + text)
+			s.line("  " + s.palette.Paint(Quiet, s.phases[s.label]+":") + " " + text)
 		} else {
 			s.line("    " + text)
 		}
@@ -78,12 +82,12 @@ func (s *Screen) progress(text string) {
 func (s *Screen) draw(detail string) {
 	width, _, _ := term.GetSize(int(s.file.Fd()))
 	s.Clear()
-	fmt.Fprint(s.file, ansi.Truncate("  "+s.phase+" … "+s.palette.Paint(Quiet, detail), max(width, 20)-1, ""))
+	fmt.Fprint(s.file, ansi.Truncate(s.label+"  "+s.phases[s.label]+" … "+s.palette.Paint(Quiet, detail), max(width, 20)-1, ""))
 }
 
 func (s *Screen) line(text string) {
 	s.Clear()
-	fmt.Fprintln(s.file, text)
+	fmt.Fprintln(s.file, s.label+text)
 }
 
 // Clear erases the line that is being redrawn.

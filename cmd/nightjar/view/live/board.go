@@ -20,7 +20,7 @@ const (
 
 // Snapshot is what a run is doing now.
 type Snapshot struct {
-	// Task is the id of the task at work, or "", and Phase began at Since.
+	// Task is the id of the task at work, or "", and Phase began at Since. Of several, one is followed to its end.
 	Task, Phase string
 	Since       time.Time
 	Events      []string
@@ -46,33 +46,58 @@ func (b *Board) change(edit func(*Snapshot)) {
 
 // Show is an event.Sink.
 func (b *Board) Show(e event.Event) {
+	labelled := event.Labelling(e)
 	b.change(func(s *Snapshot) {
-		switch e := e.(type) {
-		case event.ModelProgress:
-			s.Progress = e.String()
+		if s.Task == "" && labelled.Task != "" {
+			s.Task, s.Role, s.Progress, s.Answer = labelled.Task, "", "", ""
+		}
+		if s.follows(labelled.Task) {
+			s.note(labelled)
+		}
+		switch labelled.Event.(type) {
+		case event.ModelProgress, event.Phase:
 			return
-		case event.Phase:
-			s.Phase, s.Since = e.String(), time.Now()
-			return
-		case event.ModelCall:
-			s.Progress, s.Answer = "finished", tail(e.Reply.Text)
-		case event.TaskStarted:
-			s.Task, s.Role, s.Progress, s.Answer = e.ID, "", "", ""
-		case event.TaskEnded:
-			s.Task, s.Phase = "", ""
 		}
 		first, _, _ := strings.Cut(e.String(), "\n")
 		s.Events = append(s.Events[max(0, len(s.Events)-eventsKept+1):], time.Now().Format(time.TimeOnly)+" "+first)
 	})
 }
 
-// Ask starts a role's call of the model.
-func (b *Board) Ask(role string) {
-	b.change(func(s *Snapshot) { s.Role, s.Progress, s.Answer = role, "waiting", "" })
+// follows reports whether the snapshot is of a task, which is "" where there is only one.
+func (s *Snapshot) follows(task string) bool { return task == "" || task == s.Task }
+
+func (s *Snapshot) note(labelled event.Labelled) {
+	switch e := labelled.Event.(type) {
+	case event.ModelProgress:
+		s.Progress = e.String()
+	case event.Phase:
+		s.Phase, s.Since = labelled.String(), time.Now()
+	case event.ModelCall:
+		s.Progress, s.Answer = "finished", tail(e.Reply.Text)
+	case event.TaskStarted:
+		s.Task, s.Role, s.Progress, s.Answer = e.ID, "", "", ""
+	case event.TaskEnded:
+		s.Task, s.Phase = "", ""
+	}
 }
 
-// Hear adds to the model's answer.
-func (b *Board) Hear(text string) { b.change(func(s *Snapshot) { s.Answer = tail(s.Answer + text) }) }
+// Ask starts a role's call of the model for a task.
+func (b *Board) Ask(task, role string) {
+	b.change(func(s *Snapshot) {
+		if s.follows(task) {
+			s.Role, s.Progress, s.Answer = role, "waiting", ""
+		}
+	})
+}
+
+// Hear adds to the model's answer for a task.
+func (b *Board) Hear(task, text string) {
+	b.change(func(s *Snapshot) {
+		if s.follows(task) {
+			s.Answer = tail(s.Answer + text)
+		}
+	})
+}
 
 // Measure notes how memory stands.
 func (b *Board) Measure(used, available uint64) {

@@ -31,9 +31,12 @@ func (s screen) draw() string {
 	room -= len(lines) - 1
 
 	doing := "between tasks"
-	if s.now.Phase != "" {
+	switch {
+	case s.now.Phase != "":
 		doing = fmt.Sprintf("%s, for %s", s.now.Phase, s.at.Sub(s.now.Since).Truncate(time.Second))
-	} else if len(s.now.Events) == 0 {
+	case slices.ContainsFunc(s.summary.Tasks, func(t store.Task) bool { return t.State == store.Running }):
+		doing = "at work"
+	case len(s.now.Events) == 0:
 		doing = "starting"
 	}
 	lines = append(lines, s.heading(doing))

@@ -15,11 +15,14 @@ import (
 
 func TestTheViewFitsAndShowsTheWork(t *testing.T) {
 	var board Board
-	board.Show(event.TaskStarted{ID: "t40", Title: "Add forty"})
-	board.Show(event.Phase{Name: "implement"})
-	board.Ask("implementer")
-	board.Hear(strings.Repeat("世界\t\x1b[2J", 2000) + "\n")
-	board.Hear("return 40")
+	board.Show(event.Labelled{Task: "t40", Event: event.TaskStarted{ID: "t40", Title: "Add forty"}})
+	board.Show(event.Labelled{Task: "t40", Event: event.Phase{Name: "implement"}})
+	board.Ask("t40", "implementer")
+	board.Hear("t40", strings.Repeat("世界\t\x1b[2J", 2000)+"\n")
+	board.Hear("t40", "return 40")
+	board.Show(event.Labelled{Task: "t70", Event: event.TaskStarted{ID: "t70", Title: "Add seventy"}})
+	board.Show(event.Labelled{Task: "t70", Event: event.Phase{Name: "plan"}})
+	board.Ask("t70", "planner")
 	board.Measure(1<<30, 8<<30)
 	file := filepath.Join(t.TempDir(), "live")
 	if err := board.Post(file); err != nil {
@@ -39,7 +42,7 @@ func TestTheViewFitsAndShowsTheWork(t *testing.T) {
 				t.Fatalf("this does not fit %v:\n%s", size, drawn)
 			}
 		}
-		for _, want := range []string{"Task 40", "implement, for", "return 40", "1.0 GiB in use"} {
+		for _, want := range []string{"Task 40", "[t40] implement, for", "[t70] task", "return 40", "1.0 GiB in use"} {
 			if !strings.Contains(drawn, want) {
 				t.Errorf("%q is not in\n%s", want, drawn)
 			}
