@@ -246,3 +246,11 @@ func TestEachTaskAndIssueCanHaveItsOwnPullRequest(t *testing.T) {
 		t.Errorf("got %+v", pulls)
 	}
 }
+
+func TestJobsShareAPullRequest(t *testing.T) {
+	c := newClone(t, strings.Replace(oneTask, "\n", "\nAdd two(n) to two.py: two(1) == 1, two(2) == 2\n", 1))
+	c.exits(0, "run --pr --jobs 2", `^pull request 1: no CI`)
+	if pulls := c.pulls(); len(pulls) != 1 || c.site.Git("rev-list", "--count", "trunk.."+pulls[0].Head) != "2" {
+		t.Errorf("got %+v", pulls)
+	}
+}
