@@ -20,7 +20,7 @@ var (
 	files      = flag.Int("files", 20_000, "how many source files the large repository has")
 	smallModel = flag.String("small-model", "", "a small GGUF `file` to fit")
 	largeModel = flag.String("large-model", "", "a larger GGUF `file` to fit")
-	runs       = flag.Int("runs", 11, "how often a quick command is timed")
+	runs       = flag.Int("runs", 7, "how often a quick command is timed")
 	slowRuns   = flag.Int("slow-runs", 3, "how often the start of a run is timed")
 	keep       = flag.Bool("keep", false, "keep the generated projects, to profile on")
 )
