@@ -39,8 +39,11 @@ func (c *cycle) plan(ctx context.Context) (phase, error) {
 		}
 	}
 	c.Plan = made
+	if err := c.pinpoint(ctx); err != nil {
+		return "", err
+	}
 	planned := event.Planned{Kind: string(made.Kind)}
-	for _, step := range made.Steps {
+	for _, step := range c.Plan.Steps {
 		planned.Steps = append(planned.Steps, step.String())
 	}
 	c.Emit(planned)
@@ -297,8 +300,8 @@ func (c *cycle) rollBack(context.Context) (phase, error) {
 		c.Hopeful = len(c.Plan.Steps) > 0
 		return c.escalate(fmt.Sprintf("gave up after %s; last, %s", count(c.Rollbacks, "rollback"), f.Reason)), nil
 	}
-	if c.Step < len(c.Plan.Steps) {
-		c.Plan.Steps[c.Step], c.Tweaked = c.step().Refocused(), c.Tweaked && !c.step().Guessed
+	if c.Step < len(c.Plan.Steps) && c.step().Guessed && len(c.step().Related) > 0 {
+		c.Plan.Steps[c.Step], c.Tweaked = c.step().Refocused(), false
 	}
 	return c.beginRound(), nil
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Model answers chat requests, one at a time.
+// Model answers chat requests. It may be asked several at once, and may then take them in turn.
 type Model interface {
 	// Generate returns the model's answer. It returns an *OverflowError, and
 	// never cuts the prompt, when the prompt and MaxTokens exceed the window,

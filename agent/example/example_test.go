@@ -84,3 +84,12 @@ func TestFindsAnyLiteral(t *testing.T) {
 		}
 	})
 }
+
+func TestDoctestKeepsOnlyLiteralOutputs(t *testing.T) {
+	text := "Intro\r\n  >>> for x in y:\r\n  ...     f(x)\r\n  >>> g(1)  # doctest: +ELLIPSIS\r\n  [1,\r\n   2]\r\n  >>> g(2)\n  <Thing>\n\n" +
+		"  >>> print(g(3))\n  3\n  >>> g(4)  # doctest: +SKIP\n  4\n  >>> g(5)\n  Traceback (most recent call last):\n  >>> g(6)\n  True\n  \"\"\"\n"
+	want := []Exchange{{"for x in y:\n    f(x)", ""}, {"g(1)", "[1, 2]"}, {"g(2)", ""}, {"print(g(3))", ""}, {"g(6)", "True"}}
+	if got := Doctest(text); !slices.Equal(got, want) {
+		t.Errorf("got %q", got)
+	}
+}

@@ -68,6 +68,15 @@ func (sc scene) find(s Symbol) (*syntax.Module, syntax.Statement, bool) {
 	return m, statement, ok
 }
 
+// Used lists the project's functions that a step's symbols call.
+func (t *Team) Used(ctx context.Context, step Step) ([]Symbol, error) {
+	sc, err := t.look(ctx, step)
+	return slices.DeleteFunc(sc.used(), func(s Symbol) bool {
+		_, found, _ := sc.find(s)
+		return found.Kind != syntax.Function
+	}), err
+}
+
 // used lists the project's definitions and constants that the step's existing symbols read.
 func (sc scene) used() []Symbol {
 	var used []Symbol

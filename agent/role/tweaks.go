@@ -2,24 +2,26 @@ package role
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"nightjar/agent/syntax"
 	"nightjar/agent/tweak"
 )
 
-// Tweaks returns the step's file, and the small edits of the functions in it that are to be fixed.
+// Tweaks returns the step's file, and the small edits of the functions in it that are to be fixed, and then of those that they call.
 func (t *Team) Tweaks(ctx context.Context, b Brief) (source string, edits []tweak.Edit, err error) {
 	sc, err := t.look(ctx, b.Step)
 	if err != nil {
 		return "", nil, err
 	}
-	for _, s := range b.Step.Symbols {
+	var seen []int
+	for _, s := range slices.Concat(b.Step.Symbols, sc.used()) {
 		m, f, exists := sc.find(s)
-		if !exists || s.File != b.Step.File || f.Kind != syntax.Function || f.Stub || f.Body <= f.Line {
+		if !exists || s.File != b.Step.File || f.Kind != syntax.Function || f.Stub || f.Body <= f.Line || slices.Contains(seen, f.Line) {
 			continue
 		}
-		source = m.Source
+		source, seen = m.Source, append(seen, f.Line)
 		start, end := lineStart(source, max(f.Body, f.DocEnd+1)), lineStart(source, f.End+1)
 		if start < end {
 			edits = append(edits, tweak.All(source, start, end, t.Language.Traits().Comment, f.Params)...)

@@ -1,4 +1,4 @@
-// Command planted plants bugs in real packages, has nightjar fix each from a
+// Command planted plants bugs in real packages, has nightjar or one plain prompt fix each from a
 // user's description, and scores it with the package's own tests, which it never sees.
 package main
 
@@ -28,7 +28,10 @@ type bug struct {
 
 var (
 	program  = flag.String("nightjar", "bin/nightjar", "the `program` to run")
-	model    = flag.String("model", "", "the model, as for nightjar run")
+	model    = flag.String("model", "", "GGUF `file`")
+	agent    = flag.String("agent", "nightjar", "nightjar or plain")
+	every    = flag.Int("every", 1, "take every `n`th bug")
+	first    = flag.Int("first", 0, "the first `bug` to take, from 0")
 	packages = flag.String("packages", ".", "the `folder` that holds the unpacked packages")
 	taskTime = flag.Duration("time", 2*time.Minute, "each task's time; 0 only plans it")
 	keep     = flag.String("keep", "", "a `folder` in which to keep the projects and their logs")
@@ -38,8 +41,8 @@ var (
 
 func main() {
 	log.SetFlags(0)
-	if flag.Parse(); flag.NArg() != 1 {
-		log.Fatal("usage: planted -model MODEL -packages FOLDER BUGS.jsonl")
+	if flag.Parse(); flag.NArg() != 1 || agents[*agent] == nil || *every < 1 || *first < 0 {
+		log.Fatal("usage: planted -model MODEL -packages FOLDER [-agent nightjar|plain] BUGS.jsonl")
 	}
 	if err := run(flag.Arg(0)); err != nil {
 		log.Fatal(err)
@@ -59,17 +62,18 @@ func run(file string) error {
 		defer os.RemoveAll(scratch)
 	}
 	totals := map[string]int{"bugs": 0, "in_context": 0, "solved": 0, "done": 0, "wrongly_done": 0}
-	for line := range strings.Lines(strings.TrimSpace(string(data))) {
+	lines := slices.Collect(strings.Lines(strings.TrimSpace(string(data))))
+	for i := *first; i < len(lines); i += *every {
 		var b bug
-		if err := json.Unmarshal([]byte(line), &b); err != nil {
+		if err := json.Unmarshal([]byte(lines[i]), &b); err != nil {
 			return err
 		}
 		totals["bugs"]++
-		r, err := b.try(filepath.Join(scratch, fmt.Sprint(totals["bugs"])))
+		r, err := b.try(filepath.Join(scratch, fmt.Sprint(*agent, i)))
 		if err != nil {
 			return fmt.Errorf("%s: %w", b.Task, err)
 		}
-		fmt.Printf("%2d %-18s in context: %-5t %-7s solved: %-5t %s\n", totals["bugs"], b.Package, r.shown, r.State, r.solved, b.File)
+		fmt.Printf("%2d %-18s in context: %-5t %-7s solved: %-5t %3.0f s %s\n", i, b.Package, r.shown, r.State, r.solved, r.seconds, b.File)
 		done := r.State == "done"
 		for name, counts := range map[string]bool{"in_context": r.shown, "solved": r.solved, "done": done, "wrongly_done": done && !r.solved} {
 			if counts {
@@ -83,12 +87,24 @@ func run(file string) error {
 type result struct {
 	State, Commit string
 	shown, solved bool
+	seconds       float64
 }
+
+var agents = map[string]func(bug, string) (result, error){"nightjar": bug.nightjar, "plain": bug.plain}
 
 func (b bug) try(dir string) (r result, err error) {
 	if err := b.plant(dir); err != nil {
 		return r, err
 	}
+	start := time.Now()
+	r, err = agents[*agent](b, dir)
+	if r.seconds = time.Since(start).Seconds(); err == nil && r.Commit != "" {
+		r.solved, err = b.score(dir, r.Commit)
+	}
+	return r, err
+}
+
+func (b bug) nightjar(dir string) (r result, err error) {
 	config := fmt.Sprintf("[budget]\ntask_time = %q\n", *taskTime)
 	if *taskTime == 0 {
 		config = "[system]\nrecursion_limit = 2\n"
@@ -105,10 +121,7 @@ func (b bug) try(dir string) (r result, err error) {
 	if m := contextLine.FindStringSubmatch(progress); m != nil {
 		r.shown = slices.Contains(strings.Split(m[1], ", "), b.File)
 	}
-	if r.Commit != "" {
-		r.solved, err = b.score(dir, r.Commit)
-	}
-	return r, err
+	return r, nil
 }
 
 // plant makes a repository of the package with the bug, and without the tests that catch it.

@@ -4,15 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"strings"
 
-	"nightjar/agent/edit"
-	"nightjar/bench/internal/gpu"
-	"nightjar/inference"
-	"nightjar/inference/llama"
+	"nightjar/bench/internal/plain"
 	"nightjar/store"
 )
 
@@ -28,6 +24,7 @@ func (*bench) nightjar(ctx context.Context, t task, dir string) (a attempt, err 
 	}
 	r := report.Tasks[0]
 	a.Done, a.Read, a.Written = r.State == store.Done, r.Evidence.TokensRead, r.Evidence.TokensWritten
+	a.Own = r.Evidence.OwnSeconds
 	if r.Commit == "" {
 		return a, nil
 	}
@@ -37,21 +34,13 @@ func (*bench) nightjar(ctx context.Context, t task, dir string) (a attempt, err 
 
 // plain is one greedy answer. It is not shown a stub, which a weak model would copy.
 func (*bench) plain(ctx context.Context, t task, _ string) (a attempt, err error) {
-	m, err := llama.Open(ctx, *model, llama.Options{GPULayers: gpu.Layers()})
-	if err != nil {
-		return a, err
+	faulty := t.source
+	if t.stub {
+		faulty = ""
 	}
-	defer m.Close()
-	prompt := t.text
-	if !t.stub {
-		prompt += fmt.Sprintf("\n\n```\n%s```\n\nAnswer with the corrected code.", t.source)
-	}
-	reply, err := m.Generate(ctx, inference.Request{Messages: []inference.Message{{Role: inference.User, Content: prompt}}, MaxTokens: 1024})
-	a.log, a.Done, a.Read, a.Written = reply.Text, true, reply.Usage.Read, reply.Usage.Written
-	for _, block := range edit.Blocks(reply.Text) {
-		if strings.Contains(block.Body, t.Entry) && a.source == "" {
-			a.source = t.complete(block.Body, t.Entry)
-		}
+	code, reply, err := plain.Ask(ctx, *model, t.text, faulty, t.Entry)
+	if a.log, a.Done, a.Read, a.Written = reply.Text, true, reply.Usage.Read, reply.Usage.Written; code != "" {
+		a.source = t.complete(code, t.Entry)
 	}
 	if t.program == "python3" { // which keeps the file's imports and helpers
 		a.source = t.source + "\n" + a.source

@@ -44,6 +44,16 @@ type result struct {
 	Done, Solved  bool
 	Seconds       float64
 	Read, Written int
+	// Own is the seconds that nightjar spent on neither the model nor the tests.
+	Own float64
+}
+
+// unhurried is how long before its limit a run must end for the limit to have played no part.
+const unhurried = 20 * time.Second
+
+// holds reports whether a result stands for this run's limit: an agent that was done early would be so with more time too.
+func (r result) holds() bool {
+	return r.Limit == *taskTime || r.Done && r.Seconds < (min(r.Limit, *taskTime)-unhurried).Seconds()
 }
 
 func main() {
@@ -84,7 +94,7 @@ func run() error {
 				return err
 			}
 			for name := range strings.SplitSeq(*names, ",") {
-				at := slices.IndexFunc(known, func(r result) bool { return r.Agent == name && r.Task == t.name && r.Limit == *taskTime })
+				at := slices.IndexFunc(known, func(r result) bool { return r.Agent == name && r.Task == t.name && r.holds() })
 				if at >= 0 {
 					results = append(results, known[at])
 					continue

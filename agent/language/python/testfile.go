@@ -43,8 +43,7 @@ func (f *testFile) add(prefix, body string) {
 	f.names, f.bodies = append(f.names, fmt.Sprint(prefix, n)), append(f.bodies, body)
 }
 
-func (f *testFile) addExample(e example.Example) {
-	var body string
+func (f *testFile) assertion(e example.Example) (body string) {
 	switch {
 	case e.Raises != "" && f.unittest:
 		body = fmt.Sprintf("with self.assertRaises(%s):\n    %s\n", e.Raises, e.Call)
@@ -61,7 +60,11 @@ func (f *testFile) addExample(e example.Example) {
 	default:
 		body = fmt.Sprintf("assert %s == %s\n", e.Call, e.Value)
 	}
-	if e.Loose {
+	return body
+}
+
+func (f *testFile) addExample(e example.Example) {
+	if body := f.assertion(e); e.Loose {
 		f.add(loosePrefix, body)
 	} else {
 		f.add(examplePrefix, body)

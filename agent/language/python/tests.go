@@ -49,6 +49,9 @@ func (f *testFile) AddExamples(ctx context.Context, text string) (int, error) {
 			f.addExample(found[i])
 		}
 	}
+	if err == nil {
+		err = f.addDoctest(ctx, text, found)
+	}
 	return len(f.names), err
 }
 
