@@ -2,6 +2,7 @@ package example
 
 import (
 	"flag"
+	"slices"
 	"strings"
 	"testing"
 
