@@ -175,6 +175,8 @@ func (c *cycle) move(ctx context.Context) (phase, error) {
 		ctx, cancel = context.WithTimeoutCause(ctx, left, errOutOfTime)
 		defer cancel()
 	}
+	ctx, endPhase := context.WithCancel(ctx) // and with it any helper that it started
+	defer endPhase()
 	c.Emit(c.announcement())
 	next, err := phases[c.Phase](c, ctx)
 	failure, refused := errors.AsType[*role.Failure](err)

@@ -5,6 +5,7 @@ package sandbox
 
 import (
 	"context"
+	"io"
 	"time"
 )
 
@@ -34,6 +35,13 @@ type Builder interface {
 	// Build is Run with the network, and with changes to the workspace sure to
 	// reach the host. It is never for code that a model wrote.
 	Build(ctx context.Context, cmd Command) (Result, error)
+}
+
+// Server is a Sandbox that can talk with a command while it runs.
+type Server interface {
+	// Serve starts a command with a socket, whose descriptor is the command's last
+	// argument. The other end is returned, and closes when the command or ctx ends.
+	Serve(ctx context.Context, cmd Command) (io.ReadWriter, error)
 }
 
 // Imaged is a Sandbox whose programs come from an image rather than the host.

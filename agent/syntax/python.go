@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"nightjar/sandbox"
@@ -18,9 +20,20 @@ var helper embed.FS
 // Python parses with the project's own interpreter, so that it accepts exactly
 // the grammar that the project does. Sources are parsed in the sandbox and never run.
 type Python struct {
-	Sandbox sandbox.Sandbox
-	// Command starts the interpreter, without arguments.
-	Command sandbox.Command
+	box      sandbox.Sandbox
+	command  sandbox.Command
+	resident *resident
+}
+
+// NewPython takes the command that starts the interpreter, without arguments.
+func NewPython(box sandbox.Sandbox, cmd sandbox.Command) Python {
+	cmd.Args = []string{cmd.Args[0], "-EsSB", sandbox.FilesDir + "/main.py"}
+	cmd.Workspace, cmd.MountAt, cmd.Dir, cmd.Files = "", "", "/", map[string][]byte{}
+	scripts, _ := fs.ReadDir(helper, "py")
+	for _, script := range scripts {
+		cmd.Files[script.Name()], _ = helper.ReadFile("py/" + script.Name())
+	}
+	return Python{box, cmd, &resident{}}
 }
 
 // Parse implements [Parser].
@@ -89,15 +102,14 @@ func (p Python) ask(ctx context.Context, question map[string]any, reply any) err
 	if err != nil {
 		return err
 	}
-	cmd := p.Command
-	cmd.Args = []string{cmd.Args[0], "-EsSB", sandbox.FilesDir + "/main.py", sandbox.FilesDir + "/request.json", sandbox.ReportPath}
-	cmd.Workspace, cmd.MountAt, cmd.Dir = "", "", "/"
-	cmd.Files = map[string][]byte{"request.json": request}
-	scripts, _ := fs.ReadDir(helper, "py")
-	for _, script := range scripts {
-		cmd.Files[script.Name()], _ = helper.ReadFile("py/" + script.Name())
+	cmd := p.command
+	if server, ok := p.box.(sandbox.Server); ok && p.resident.ask(ctx, server, cmd, request, reply) {
+		return nil
 	}
-	result, err := p.Sandbox.Run(ctx, cmd)
+	// A run of its own also tells what went wrong.
+	cmd.Args, cmd.Files = slices.Concat(cmd.Args, []string{sandbox.FilesDir + "/request.json", sandbox.ReportPath}), maps.Clone(cmd.Files)
+	cmd.Files["request.json"] = request
+	result, err := p.box.Run(ctx, cmd)
 	if err != nil {
 		return err
 	}

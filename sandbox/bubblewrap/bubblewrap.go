@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
 
@@ -15,8 +16,8 @@ import (
 	"nightjar/sandbox/internal/confine"
 )
 
-// Sandbox is a [sandbox.Sandbox] and a [sandbox.Builder]. Changes to a
-// workspace reach the host. It is safe for concurrent use.
+// Sandbox is a [sandbox.Sandbox], a [sandbox.Builder] and a [sandbox.Server].
+// Changes to a workspace reach the host. It is safe for concurrent use.
 type Sandbox struct {
 	program string
 	filter  []byte
@@ -60,18 +61,18 @@ func remedy(failure string) string {
 
 // Run implements [sandbox.Sandbox].
 func (s *Sandbox) Run(ctx context.Context, cmd sandbox.Command) (sandbox.Result, error) {
-	return s.run(ctx, cmd, false)
+	return s.run(ctx, cmd, false, nil)
 }
 
 // Build implements [sandbox.Builder].
 func (s *Sandbox) Build(ctx context.Context, cmd sandbox.Command) (sandbox.Result, error) {
-	return s.run(ctx, cmd, true)
+	return s.run(ctx, cmd, true, nil)
 }
 
 // Close implements [sandbox.Sandbox]. Nothing is kept between runs.
 func (*Sandbox) Close() error { return nil }
 
-func (s *Sandbox) run(ctx context.Context, cmd sandbox.Command, network bool) (sandbox.Result, error) {
+func (s *Sandbox) run(ctx context.Context, cmd sandbox.Command, network bool, socket *os.File) (sandbox.Result, error) {
 	cmd, err := confine.Complete(cmd)
 	if err != nil {
 		return sandbox.Result{}, err
@@ -87,5 +88,10 @@ func (s *Sandbox) run(ctx context.Context, cmd sandbox.Command, network bool) (s
 	if call.err != nil {
 		return sandbox.Result{}, fmt.Errorf("lay out the sandbox: %w", call.err)
 	}
-	return execute(ctx, call, cmd.Limits, work)
+	interval := watchInterval
+	if socket != nil {
+		call.add(call.pass(socket))
+		interval = servingInterval
+	}
+	return execute(ctx, call, cmd.Limits, interval, work)
 }

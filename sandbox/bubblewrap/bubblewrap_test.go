@@ -3,6 +3,9 @@
 package bubblewrap_test
 
 import (
+	"bufio"
+	"context"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -22,6 +25,24 @@ func open(t *testing.T) sandboxtest.Box {
 func TestContract(t *testing.T) { sandboxtest.Run(t, open) }
 
 func TestContractAsOrdinaryUser(t *testing.T) { sandboxtest.AsOrdinaryUser(t, "TestContract") }
+
+func TestServeTalksUntilItsContextEnds(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	socket, err := open(t).(sandbox.Server).Serve(ctx, sandbox.Command{Args: []string{"bash", "-c", `read -r word <&"$0"; echo "$word $HOSTNAME" >&"$0"; sleep 600`}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	fmt.Fprintln(socket, "hello")
+	replies := bufio.NewReader(socket)
+	if line, err := replies.ReadString('\n'); line != "hello sandbox\n" {
+		t.Errorf("got %q, %v", line, err)
+	}
+	cancel()
+	if line, err := replies.ReadString('\n'); err == nil {
+		t.Errorf("got %q after the end", line)
+	}
+}
 
 func TestSelfTestNamesTheRemedy(t *testing.T) {
 	for name, c := range map[string]struct{ launcher, want string }{

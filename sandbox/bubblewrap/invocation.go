@@ -158,12 +158,19 @@ func (c *invocation) file(path string, content []byte) {
 // data returns the number of a descriptor from which bwrap can read content.
 func (c *invocation) data(content []byte) string {
 	fd, err := unix.MemfdCreate("sandbox", unix.MFD_CLOEXEC)
-	if err == nil {
-		file := os.NewFile(uintptr(fd), "sandbox data")
-		c.files = append(c.files, file)
-		_, err = file.WriteAt(content, 0)
+	if err != nil {
+		c.err = errors.Join(c.err, err)
+		return ""
 	}
+	file := os.NewFile(uintptr(fd), "sandbox data")
+	_, err = file.WriteAt(content, 0)
 	c.err = errors.Join(c.err, err)
+	return c.pass(file)
+}
+
+// pass gives bwrap a file, and returns its descriptor's number there.
+func (c *invocation) pass(file *os.File) string {
+	c.files = append(c.files, file)
 	return strconv.Itoa(firstDataFD + len(c.files) - 1)
 }
 

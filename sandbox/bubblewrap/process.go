@@ -32,7 +32,7 @@ type process struct {
 }
 
 // execute runs call to its end.
-func execute(ctx context.Context, call *invocation, limits sandbox.Limits, work *workspace) (sandbox.Result, error) {
+func execute(ctx context.Context, call *invocation, limits sandbox.Limits, interval time.Duration, work *workspace) (sandbox.Result, error) {
 	// bwrap dies with the thread that started it, so that thread must stay.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -63,7 +63,7 @@ func execute(ctx context.Context, call *invocation, limits sandbox.Limits, work 
 	}
 	defer inside.close()
 
-	exceeded := watch(ctx, p.exited, limits, inside, work)
+	exceeded := watch(ctx, p.exited, limits, interval, inside, work)
 	// The kernel ends every process of a namespace with its first one, and
 	// bwrap exits only after that.
 	_ = inside.init.Kill()

@@ -18,7 +18,7 @@ const (
 
 // watch returns when the command exits, ctx ends or a limit is passed, and
 // names that limit.
-func watch(ctx context.Context, exited <-chan struct{}, limits sandbox.Limits, inside *interior, work *workspace) sandbox.Limit {
+func watch(ctx context.Context, exited <-chan struct{}, limits sandbox.Limits, interval time.Duration, inside *interior, work *workspace) sandbox.Limit {
 	// A large workspace is slow to measure, and must not delay the memory check.
 	var onDisk atomic.Int64
 	var measuring sync.WaitGroup
@@ -38,7 +38,7 @@ func watch(ctx context.Context, exited <-chan struct{}, limits sandbox.Limits, i
 		}
 	})
 
-	deadline, tick := time.After(limits.Time), time.Tick(watchInterval)
+	deadline, tick := time.After(limits.Time), time.Tick(interval)
 	for {
 		select {
 		case <-exited:

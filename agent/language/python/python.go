@@ -26,7 +26,7 @@ func open(ctx context.Context, p language.Project) (language.Language, testrun.R
 	}
 	command := sandbox.Command{Args: []string{env.Python}, Env: env.Vars, Toolchain: env.Toolchain,
 		Workspace: p.Workspace, MountAt: p.MountAt, Dir: p.Dir, Limits: p.Limits}
-	parser := syntax.Python{Sandbox: p.Sandbox, Command: command}
+	parser := syntax.NewPython(p.Sandbox, command)
 	standard, err := parser.StandardModules(ctx)
 	return New(p.Tree, parser, standard), testrun.Python{Sandbox: p.Sandbox, Command: command}, err
 }

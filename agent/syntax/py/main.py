@@ -1,4 +1,4 @@
-"""Answer one request from nightjar about Python sources, without running them."""
+"""Answer requests from nightjar about Python sources, without running them."""
 
 import ast
 import json
@@ -28,9 +28,8 @@ def describe(source: str) -> dict[str, object]:
         return {"error": str(error) or "too deeply nested", "error_line": 1}
 
 
-def main() -> None:
-    warnings.simplefilter("ignore")
-    request = json.loads(Path(sys.argv[1]).read_bytes())
+def answer(line: bytes) -> bytes:
+    request = json.loads(line)
     reply: object
     if "parse" in request:
         reply = [describe(source) for source in request["parse"]]
@@ -40,7 +39,20 @@ def main() -> None:
         reply = poisoned(request["poison"], request["name"])
     else:
         reply = sorted(sys.stdlib_module_names)
-    Path(sys.argv[2]).write_text(json.dumps(reply))
+    return json.dumps(reply).encode() + b"\n"
+
+
+def main() -> None:
+    """Answer a file into another, or each line on the socket with a descriptor."""
+    warnings.simplefilter("ignore")
+    if len(sys.argv) == 3:
+        Path(sys.argv[2]).write_bytes(answer(Path(sys.argv[1]).read_bytes()))
+        return
+    socket = int(sys.argv[1])
+    with open(socket, "rb") as requests, open(socket, "wb", closefd=False) as replies:
+        for line in requests:
+            replies.write(answer(line))
+            replies.flush()
 
 
 if __name__ == "__main__":

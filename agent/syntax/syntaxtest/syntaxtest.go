@@ -23,5 +23,5 @@ func Parser(t testing.TB) syntax.Python {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return syntax.Python{Sandbox: box, Command: sandbox.Command{Args: []string{env.Python}, Env: env.Vars, Toolchain: env.Toolchain}}
+	return syntax.NewPython(box, sandbox.Command{Args: []string{env.Python}, Env: env.Vars, Toolchain: env.Toolchain})
 }
