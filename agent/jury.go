@@ -16,6 +16,8 @@ type solution struct {
 	Results map[string]string
 	// Varied reports that any probe gave a result.
 	Probed, Varied bool
+	// Kept counts the probes on which a fix behaves as the code did before.
+	Kept int
 }
 
 // agrees reports whether two solutions gave the same wherever both gave anything.
@@ -65,13 +67,13 @@ const settlingLead = 2
 
 func (v verdict) settled() bool { return v.support-v.dissent >= settlingLead }
 
-// verdict prefers passing every test, then support, then the fewest crashes, then the earliest.
+// verdict prefers passing every test, then support, then the fewest crashes, then the least change of behaviour, then the earliest.
 func (j jury) verdict() verdict {
 	if len(j) == 0 {
 		return verdict{}
 	}
 	return j.judge(slices.MaxFunc(j, func(a, b solution) int {
-		return cmp.Or(min(len(b.Missed), 1)-min(len(a.Missed), 1), j.support(a)-j.support(b), len(a.Results)-len(b.Results))
+		return cmp.Or(min(len(b.Missed), 1)-min(len(a.Missed), 1), j.support(a)-j.support(b), len(a.Results)-len(b.Results), a.Kept-b.Kept)
 	}))
 }
 

@@ -80,10 +80,11 @@ func (c *cycle) writeTests(ctx context.Context) (phase, error) {
 		return "", err
 	}
 	// One example is thin proof: the model adds to it, except in the last round.
+	// A report of a bug it would rather take for what is wanted.
 	enough := 2
 	if c.ExamplesPass {
 		enough, b.Step.UserTests = 1<<30, nil
-	} else if len(b.Step.Symbols) > 0 && b.Step.Symbols[0].Illustrated || c.Rollbacks > 0 && c.Rollbacks == c.Settings.MaxRollbacks-1 {
+	} else if len(b.Step.Symbols) > 0 && b.Step.Symbols[0].Illustrated || b.Step.Pinpointed || c.Rollbacks > 0 && c.Rollbacks == c.Settings.MaxRollbacks-1 {
 		enough = 1
 	}
 	tests, err := team.WriteTests(ctx, b, enough)

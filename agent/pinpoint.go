@@ -23,7 +23,7 @@ func (c *cycle) pinpoint(ctx context.Context) error {
 			continue
 		}
 		tried = append(tried, s)
-		step := role.Step{File: s.File, Symbols: []role.Symbol{s}, Context: c.step().Context, Guessed: true}
+		step := role.Step{File: s.File, Symbols: []role.Symbol{s}, Context: c.step().Context, Guessed: true, Pinpointed: true}
 		fails, err := c.belies(ctx, step)
 		if fails {
 			c.Plan.Steps[0], found = step, "the report names no code, and "+step.String()+" fails an example of its own documentation"

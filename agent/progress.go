@@ -139,6 +139,8 @@ type roundProgress struct {
 	// Offers are the changes that are still to be compared, and Jury the solutions among them so far.
 	Offers []role.Change
 	Jury   jury
+	// Unfixed is how the code behaves before a fix.
+	Unfixed solution
 	// Tried holds the keys of all that were compared, and Pace is the longest that the step's tests have taken.
 	Tried []uint32
 	Pace  time.Duration

@@ -137,9 +137,17 @@ func (c *cycle) solves(s solution) bool {
 
 // admit adds a solution to the jury. Once there are two, each is probed.
 func (c *cycle) admit(ctx context.Context, s solution) error {
-	c.Jury = append(c.Jury, s)
+	if c.Jury = append(c.Jury, s); len(c.Jury) == 1 {
+		return nil
+	}
+	if c.Plan.Kind == role.Fix && !c.Unfixed.Probed {
+		c.Unfixed.Files = role.Contents{}
+		if err := c.probe(ctx, &c.Unfixed); err != nil {
+			return err
+		}
+	}
 	for i := range c.Jury {
-		if len(c.Jury) > 1 && !c.Jury[i].Probed {
+		if !c.Jury[i].Probed {
 			if err := c.probe(ctx, &c.Jury[i]); err != nil {
 				return err
 			}
@@ -171,6 +179,11 @@ func (c *cycle) probe(ctx context.Context, s *solution) error {
 	}
 	results := probes.Results(run)
 	s.Probed, s.Varied = true, len(results) > 0
+	for id, result := range results {
+		if before, known := c.Unfixed.Results[id]; known && before == result {
+			s.Kept++
+		}
+	}
 	maps.Copy(results, s.Results)
 	s.Results = results
 	return nil

@@ -46,6 +46,8 @@ type Step struct {
 	// Related lists, best first, those that the map points at. Guessed reports that the symbol is only the first of them.
 	Related []Symbol
 	Guessed bool
+	// Pinpointed reports that the guess fails an example of its own documentation.
+	Pinpointed bool
 	// UserTests are the ids, without parameters, of failing tests that the user wrote for this.
 	UserTests []string
 	// Script reports that the file is to be run as a program.

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,7 +13,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"syscall"
 	"time"
 
@@ -46,7 +44,7 @@ type contender struct {
 	name string
 	generator
 	seconds map[string]float64
-	usage   inference.Usage
+	usage   map[string]inference.Usage
 }
 
 const whole = "all"
@@ -93,7 +91,7 @@ func run() error {
 func replay(ctx context.Context, calls []call, scratch string) (map[string]float64, error) {
 	var all []*contender
 	enter := func(name string, g generator) {
-		all = append(all, &contender{name: name, generator: g, seconds: map[string]float64{}})
+		all = append(all, &contender{name: name, generator: g, seconds: map[string]float64{}, usage: map[string]inference.Usage{}})
 	}
 	for _, name := range []string{"nightjar", "nightjar without drafts"} {
 		m, err := llama.Open(ctx, *model, llama.Options{ContextSize: 8192, GPULayers: gpu.Layers(), StateDir: filepath.Join(scratch, name), NoDrafts: name != "nightjar"})
@@ -134,7 +132,9 @@ func replay(ctx context.Context, calls []call, scratch string) (map[string]float
 			}
 		}
 	}
-	return report(calls, all), nil
+	ratios := report(calls, all)
+	ratios["unmatched_ratio"], err = timeUnmatched(ctx, all[0], all[1])
+	return ratios, err
 }
 
 func chatTemplate() (*chat.Template, error) {
@@ -152,46 +152,14 @@ func chatTemplate() (*chat.Template, error) {
 func (c *contender) take(ctx context.Context, call call) error {
 	start := time.Now()
 	reply, err := c.Generate(ctx, call.Request)
-	if call.kind != "" {
-		seconds := time.Since(start).Seconds()
-		c.seconds[call.kind] += seconds
-		c.seconds[whole] += seconds
-		c.usage = c.usage.Add(reply.Usage)
+	for _, kind := range []string{call.kind, whole} {
+		if call.kind != "" {
+			c.seconds[kind] += time.Since(start).Seconds()
+			c.usage[kind] = c.usage[kind].Add(reply.Usage)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.name, err)
 	}
 	return nil
-}
-
-// report prints a Markdown table, and returns the ratios.
-func report(calls []call, all []*contender) map[string]float64 {
-	var kinds []string
-	for _, c := range calls {
-		kinds = append(kinds, c.kind)
-	}
-	kinds = append(slices.Compact(slices.Sorted(slices.Values(kinds))), whole)
-	fmt.Printf("%s, %d threads, GPU %t, %d calls. Seconds by kind of call:\n\n| Engine |", filepath.Base(*model), threads, gpu.Layers() > 0, len(calls))
-	for _, kind := range kinds {
-		fmt.Printf(" %s |", kind)
-	}
-	fmt.Printf(" Prompt tokens | Evaluated | Written |\n|%s\n", slices.Repeat([]byte("---|"), len(kinds)+4))
-	for _, c := range all {
-		fmt.Printf("| %s |", c.name)
-		for _, kind := range kinds {
-			fmt.Printf(" %.2f |", c.seconds[kind])
-		}
-		read := fmt.Sprint(c.usage.Read)
-		if _, peer := c.generator.(served); peer {
-			read = "not told"
-		}
-		fmt.Printf(" %d | %s | %d |\n", c.usage.Prompt, read, c.usage.Written)
-	}
-	ours, plain := all[0].seconds, all[1].seconds
-	best := slices.MinFunc(all[2:], func(a, b *contender) int { return cmp.Compare(a.seconds[whole], b.seconds[whole]) })
-	ratios := map[string]float64{"ratio": best.seconds[whole] / ours[whole]}
-	if ours[rewriting] > 0 {
-		ratios["rewrite_ratio"] = plain[rewriting] / ours[rewriting]
-	}
-	return ratios
 }
