@@ -20,8 +20,8 @@ func (m meter) Window() int { return m.Model.Window() }
 
 func (m meter) Generate(ctx context.Context, req inference.Request) (inference.Reply, error) {
 	req.Escalated = m.Escalated
-	reply, err := m.pay(func(budget *float64) (inference.Reply, error) {
-		req.Budget = budget
+	reply, err := m.pay(func(budget *float64, share bool) (inference.Reply, error) {
+		req.Budget, req.Share = budget, share
 		return m.generate(ctx, req)
 	})
 	evidence, usage := &m.task.Evidence, reply.Usage

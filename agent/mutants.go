@@ -6,6 +6,7 @@ import (
 
 	"nightjar/agent/role"
 	"nightjar/agent/syntax"
+	"nightjar/agent/testrun"
 )
 
 // catch is how a step's tests fared against wrong versions of its code.
@@ -26,11 +27,17 @@ func (c *cycle) catchMutants(ctx context.Context) (catch, error) {
 		return catch{}, err
 	}
 	var score catch
+	try := c.trial
+	if c.Plan.Kind == role.TestsOnly { // the score is the whole proof, so a slow run must not pass for a catch
+		try = func(ctx context.Context, tree string, changed map[string]string, files []string) (testrun.Report, error) {
+			return c.runTestsWith(ctx, tree, changed, files...)
+		}
+	}
 	for _, mutant := range mutants {
 		if c.Plan.Kind.HasRed() && c.pressed(ctx) {
 			return catch{}, nil
 		}
-		run, err := c.trial(ctx, c.Candidate, map[string]string{b.Step.File: mutant}, c.Tests.Paths())
+		run, err := try(ctx, c.Candidate, map[string]string{b.Step.File: mutant}, c.Tests.Paths())
 		if role.UnlessRefused(err) != nil {
 			return catch{}, err
 		}
@@ -70,7 +77,7 @@ func (c *cycle) doubtTests(ctx context.Context) (string, error) {
 	}
 	score, err := c.catchMutants(ctx)
 	if err != nil || score.tried == 0 {
-		return "", err
+		return "", role.UnlessRefused(err)
 	}
 	if score.tried > 1 && 2*score.caught < score.tried {
 		return "the tests pass, but " + score.of(c.step()) + "; give more examples", nil

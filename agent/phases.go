@@ -301,8 +301,8 @@ func (c *cycle) rollBack(context.Context) (phase, error) {
 		c.Hopeful = len(c.Plan.Steps) > 0
 		return c.escalate(fmt.Sprintf("gave up after %s; last, %s", count(c.Rollbacks, "rollback"), f.Reason)), nil
 	}
-	if c.Step < len(c.Plan.Steps) && c.step().Guessed && len(c.step().Related) > 0 {
-		c.Plan.Steps[c.Step], c.Tweaked = c.step().Refocused(), false
+	if c.Step < len(c.Plan.Steps) {
+		c.refocus()
 	}
 	return c.beginRound(), nil
 }

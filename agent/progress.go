@@ -86,6 +86,8 @@ type progress struct {
 	Merged                 string
 
 	Plan role.Plan
+	// Unpinned is its steps as they were guessed, where failing examples have replaced them.
+	Unpinned []role.Step
 	// Step indexes the plan, and Origins says where the finished steps' tests came from.
 	Step    int
 	Origins []string

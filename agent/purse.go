@@ -21,8 +21,8 @@ type purse struct {
 	reserved float64
 }
 
-// paidCall asks the model within a budget, which is nil where there is no max_cost.
-type paidCall func(budget *float64) (inference.Reply, error)
+// paidCall asks the model within a budget, which is nil where there is no max_cost, and may be only a share.
+type paidCall func(budget *float64, share bool) (inference.Reply, error)
 
 // pay makes the call with a share of the money, or if that is too little with all of it.
 func (a *Agent) pay(call paidCall) (inference.Reply, error) {
@@ -50,9 +50,9 @@ func (a *Agent) payShare(shares int, call paidCall) (inference.Reply, error) {
 
 	var reply inference.Reply
 	if err == nil && a.Settings.MaxCost > 0 {
-		reply, err = call(new(share))
+		reply, err = call(new(share), shares > 1)
 	} else if err == nil {
-		reply, err = call(nil)
+		reply, err = call(nil, false)
 	}
 
 	p.mu.Lock()

@@ -20,7 +20,7 @@ func TestCallsAtOnceUseMaxCostAndNoMore(t *testing.T) {
 	for range 4 {
 		crew.Agents = append(crew.Agents, &Agent{Store: journal, Settings: Settings{MaxCost: 10.5}, crew: crew})
 	}
-	aDollar := func(budget *float64) (inference.Reply, error) {
+	aDollar := func(budget *float64, _ bool) (inference.Reply, error) {
 		if *budget < 1 {
 			return inference.Reply{}, &inference.Fault{Kind: inference.Unaffordable}
 		}

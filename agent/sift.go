@@ -38,7 +38,7 @@ func (c *cycle) sampling(ctx context.Context, b role.Brief) role.Brief {
 // shortest end first, so the lead must be a vote more than a whole batch needs.
 func (c *cycle) decided() bool {
 	v := c.Jury.verdict()
-	return len(c.Jury) > 0 && len(v.Missed) == 0 && (!c.needsAgreement() || v.support-v.dissent > settlingLead)
+	return len(c.Jury) > 0 && len(v.Missed) == 0 && (!c.needsAgreement() && !v.Tweaked || v.support-v.dissent > settlingLead)
 }
 
 // weigh counts an offer's votes, and runs the step's tests on it if it is new.

@@ -44,6 +44,8 @@ type Request struct {
 	Escalated bool
 	// Budget, if not nil, is the most that the call may cost, in US dollars.
 	Budget *float64
+	// Share reports that there is more money, so that a call which Budget cannot cover is to fail rather than go elsewhere.
+	Share bool
 
 	Messages []Message
 	// Tools are offered to a provider that has calls of its own. Each call comes back

@@ -1,6 +1,12 @@
 package example
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
+
+// failure matches an output or a comment that tells of an exception.
+var failure = regexp.MustCompile(`^(?:Traceback|[\w.]*(?:Error|Exception)\b)|^#.*(?:(?i:raise)|Error|Exception|\+SKIP)`)
 
 // Exchange is one input of a Python doctest. Value is its output where that is a literal.
 type Exchange struct{ Source, Value string }
@@ -18,24 +24,34 @@ func Doctest(text string) (session []Exchange) {
 			line := strings.TrimSpace(lines[0])
 			if more, continued := strings.CutPrefix(line+" ", "... "); continued && output == nil {
 				source += "\n" + strings.TrimRight(more, " ")
-			} else if line == "" || strings.HasPrefix(line, ">>>") || line == `"""` || line == "'''" {
+			} else if line == "" || strings.HasPrefix(line, ">>>") || line == `"""` || line == "'''" || strings.HasPrefix(line, "```") {
 				break
 			} else {
 				output = append(output, line)
 			}
 		}
 		value := strings.Join(output, " ")
-		if strings.HasPrefix(value, "Traceback") || strings.Contains(source, "+SKIP") {
+		source, comment := cutComment(source)
+		if failure.MatchString(value) || failure.MatchString(comment) {
 			continue
 		}
-		// Printed text is no value, and a backslash reads differently in a docstring.
-		if LiteralAt(value) != value || strings.HasPrefix(source, "print(") || strings.Contains(source+value, `\`) {
+		// Printed or abridged text is no value, and a backslash reads differently in a docstring.
+		if LiteralAt(value) != value || strings.Contains(source, "print(") || strings.Contains(value, "...") || strings.Contains(source+value, `\`) {
 			value = ""
 		}
-		source, _, _ = strings.Cut(source, "# doctest:")
 		session = append(session, Exchange{strings.TrimSpace(source), value})
 	}
 	return session
+}
+
+// cutComment parts code from the comment that ends its last line.
+func cutComment(code string) (_, comment string) {
+	for i := strings.LastIndexByte(code, '\n') + 1; i < len(code); i += max(1, len(stringLiteral.FindString(code[i:]))) {
+		if code[i] == '#' {
+			return code[:i], code[i:]
+		}
+	}
+	return code, ""
 }
 
 // Unbracketed returns an expression without what its brackets hold.

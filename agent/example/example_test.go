@@ -88,8 +88,9 @@ func TestFindsAnyLiteral(t *testing.T) {
 
 func TestDoctestKeepsOnlyLiteralOutputs(t *testing.T) {
 	text := "Intro\r\n  >>> for x in y:\r\n  ...     f(x)\r\n  >>> g(1)  # doctest: +ELLIPSIS\r\n  [1,\r\n   2]\r\n  >>> g(2)\n  <Thing>\n\n" +
-		"  >>> print(g(3))\n  3\n  >>> g(4)  # doctest: +SKIP\n  4\n  >>> g(5)\n  Traceback (most recent call last):\n  >>> g(6)\n  True\n  \"\"\"\n"
-	want := []Exchange{{"for x in y:\n    f(x)", ""}, {"g(1)", "[1, 2]"}, {"g(2)", ""}, {"print(g(3))", ""}, {"g(6)", "True"}}
+		"  >>> print(g(3))\n  3\n  >>> g(4)  # doctest: +SKIP\n  4\n  >>> g(5)\n  Traceback (most recent call last):\n  >>> g(6)\n  True\n  \"\"\"\n" +
+		">>> g(7)  # doctest: +ELLIPSIS\n'a-...'\n>>> g(8)\nIndexError: empty\n>>> g(9)  # raises\n>>> g('#')  # a note\n3\n```\n"
+	want := []Exchange{{"for x in y:\n    f(x)", ""}, {"g(1)", "[1, 2]"}, {"g(2)", ""}, {"print(g(3))", ""}, {"g(6)", "True"}, {"g(7)", ""}, {"g('#')", "3"}}
 	if got := Doctest(text); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -156,7 +156,7 @@ func (sc scene) statedText(b Brief) string {
 	text.WriteString(b.Task)
 	for _, s := range b.Step.Symbols {
 		if m, statement, ok := sc.find(s); ok && (statement.Stub || b.Kind == Fix) {
-			text.WriteString("\n" + opening(m, statement))
+			text.WriteString("\n\n" + opening(m, statement))
 		}
 	}
 	if b.Sole && len(b.Step.Symbols) == 1 {

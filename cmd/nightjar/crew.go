@@ -15,6 +15,7 @@ const maxJobs = 64
 
 // hire returns a crew with an agent for each job. Even with an error, dismiss must follow.
 func (s shift) hire(box sandbox.Sandbox, model engine) (*agent.Crew, error) {
+	s.Jobs = max(s.Jobs, 1)
 	crew := &agent.Crew{Queue: s.Queue, Emit: s.emit}
 	rules, err := settings(s.Dir, s.cfg, model.Spare()/uint64(s.Jobs))
 	if err != nil {

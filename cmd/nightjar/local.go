@@ -163,8 +163,29 @@ func (m *localModel) start(ctx context.Context) (loaded runner, plan hwprobe.Pla
 	return loaded, plan, "", err
 }
 
+// await locks the slot, unless ctx ends while another job has it.
+func (s *slot) await(ctx context.Context) error {
+	locked := make(chan struct{})
+	go func() {
+		s.Lock()
+		select {
+		case locked <- struct{}{}:
+		case <-ctx.Done():
+			s.Unlock()
+		}
+	}()
+	select {
+	case <-locked:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
 func (m *localModel) Generate(ctx context.Context, req inference.Request) (inference.Reply, error) {
-	m.slot.Lock()
+	if err := m.slot.await(ctx); err != nil {
+		return inference.Reply{}, err
+	}
 	defer m.slot.Unlock()
 	if err := m.occupy(ctx); err != nil {
 		return inference.Reply{}, err

@@ -69,7 +69,10 @@ func (r *recorder) record(l *lane, e event.Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if started, ok := e.(event.TaskStarted); ok {
-		l.task, l.phase, r.busy = started.ID, "", r.busy+1
+		if l.task == "" {
+			r.busy++
+		}
+		l.task, l.phase = started.ID, ""
 	}
 	shown := event.Labelled{Task: l.label(), Event: e}
 	r.screen.Show(shown)

@@ -65,7 +65,7 @@ func (c *Chain) Generate(ctx context.Context, req inference.Request) (inference.
 		spent inference.Usage
 	)
 	window := c.Window()
-	err := c.firstOf(ctx, c.route(req), func(p *Provider) (err error) {
+	err := c.firstOf(ctx, c.route(req), req.Share, func(p *Provider) (err error) {
 		req := req
 		if own := p.Window(); own < window {
 			req.MaxTokens = min(req.MaxTokens, own/2)
@@ -116,7 +116,7 @@ func askSurely(req inference.Request, ask func(inference.Request) (inference.Rep
 // Prepare calls check on the providers of Order until one passes. It fails
 // only if none of them can work, now or after a rest.
 func (c *Chain) Prepare(ctx context.Context, check func(*Provider) error) error {
-	err := c.firstOf(ctx, c.Order, check)
+	err := c.firstOf(ctx, c.Order, false, check)
 	if _, resting := errors.AsType[*inference.RestingError](err); resting {
 		return nil
 	}
@@ -139,8 +139,8 @@ func (c *Chain) route(req inference.Request) []*Provider {
 
 var errDeclined = errors.New("the request was declined")
 
-// firstOf makes the call at each provider that is ready, until one succeeds.
-func (c *Chain) firstOf(ctx context.Context, route []*Provider, call func(*Provider) error) error {
+// firstOf makes the call at each provider that is ready, until one succeeds or needs more than a share of the money.
+func (c *Chain) firstOf(ctx context.Context, route []*Provider, share bool, call func(*Provider) error) error {
 	var (
 		problems []error
 		resting  *inference.RestingError
@@ -156,7 +156,7 @@ func (c *Chain) firstOf(ctx context.Context, route []*Provider, call func(*Provi
 			})
 			if _, tooLong := errors.AsType[*inference.OverflowError](err); tooLong && restingWindow > p.Window() {
 				return errors.Join(err, resting)
-			} else if err == nil || tooLong {
+			} else if err == nil || tooLong || share && kindOf(err) == inference.Unaffordable {
 				return err
 			} else if ctx.Err() != nil {
 				return ctx.Err()

@@ -195,3 +195,11 @@ func TestOneBadRequestDoesNotStopTheRun(t *testing.T) {
 		t.Errorf("a provider that refuses everything gave %v", err)
 	}
 }
+
+func TestTooSmallAShareDoesNotFailOver(t *testing.T) {
+	c := chainOf(&fake{lasting: fault(inference.Unaffordable, 0)}, &fake{})
+	if _, err := c.Generate(t.Context(), inference.Request{Share: true}); kindOf(err) != inference.Unaffordable {
+		t.Errorf("got %v", err)
+	}
+	expect(t, c, inference.Request{}, "b")
+}

@@ -2,6 +2,7 @@ package python
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -10,9 +11,14 @@ import (
 	"nightjar/agent/syntax"
 )
 
+var speaksOfPrinting = regexp.MustCompile(`(?i)\bprint(?:s|ed|ing)?\s`)
+
 // addDoctest makes tests of what a text's >>> prompts show beyond the plain calls that are known already.
-// Inputs that build on one another become one test.
+// Inputs that build on one another become one test. It counts only if it fails at first, since it may show the bug itself.
 func (f *testFile) addDoctest(ctx context.Context, text string, known []example.Example) error {
+	if speaksOfPrinting.MatchString(text) { // an output may then be no result
+		return nil
+	}
 	session := example.Doctest(text)
 	var bodies []string
 	for _, x := range session {
@@ -32,7 +38,7 @@ func (f *testFile) addDoctest(ctx context.Context, text string, known []example.
 	for i, m := range modules {
 		if m.Error == "" && f.standsAlone(m) && strings.Contains(bodies[i], "assert") && !slices.Contains(f.bodies, bodies[i]) {
 			f.add(examplePrefix, bodies[i])
-			f.written.Note(f.names[len(f.names)-1], example.Example{})
+			f.written.Note(f.names[len(f.names)-1], example.Example{Loose: true})
 		}
 	}
 	return err
