@@ -176,9 +176,10 @@ func (m *merger) replace(before, s syntax.Statement) bool {
 	if before.IsDefinition() && s.Kind == before.Kind && s.Start == s.Line {
 		before.Start = before.Line // its decorators stay
 	}
-	if before.Kind == syntax.Function && s.Kind == syntax.Function && before.DocEnd > 0 && s.DocEnd == 0 && before.Body > before.Line && s.Body > s.Line {
+	if before.Kind == syntax.Function && s.Kind == syntax.Function && before.DocEnd > 0 && (s.DocEnd == 0 || !m.DocsOnly && m.old.HasManual(before)) &&
+		before.Body > before.Line && s.Body > s.Line {
 		doc := Reindent(m.old.Text(before.Body, before.DocEnd), indentOf(m.reply.Text(s.Body, s.Body)))
-		code = m.reply.Text(s.Start, s.Body-1) + doc + m.reply.Text(s.Body, s.End)
+		code = m.reply.Text(s.Start, s.Body-1) + doc + m.reply.Text(max(s.Body, s.DocEnd+1), s.End)
 	}
 	m.splices = append(m.splices, splice{before.Start, before.End, Reindent(code, indent)})
 	return true

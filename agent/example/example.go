@@ -38,8 +38,11 @@ var (
 	member     = regexp.MustCompile(`^\.` + identifier)
 	doctestGap = regexp.MustCompile(`^[ \t]*\n[ \t]*(?:(?://+|\*)[ \t]*)?`)
 	// correction matches what turns the result just given into the wrong one.
-	correction = regexp.MustCompile("^[`,; \t]*(?i:instead of|rather than|not|(?:(?:but|when)\\s+)?(?:it\\s+)?(?:should|must)\\s+(?:be|return|give)|expected)[`: \t]+")
-	exception  = regexp.MustCompile(`^[A-Z]\w*(?:Error|Exception|Iteration)\b|^Error\b`)
+	correction = regexp.MustCompile("^[`,; \t]*(?i:instead of|rather than|not|(?:(?:but|when)\\s+)?(?:it\\s+)?(?:should|must)\\s+(?:be|return|give)|" +
+		"(?:(?:\\.|but)\\s+)?(?:(?:I|we)\\s+)?expected)[`: \t]+")
+	// operand matches the end of a text after which a call is only one side of a comparison.
+	operand   = regexp.MustCompile(`[=!]=[ \t]*$`)
+	exception = regexp.MustCompile(`^[A-Z]\w*(?:Error|Exception|Iteration)\b|^Error\b`)
 	// boundary matches what may follow a whole result, unlike "2 items" or "2 + x".
 	boundary = regexp.MustCompile("^(?:[ \t]*(?:$|[\n;`)#]|//|\"\"\"|'''|[.,](?:\\s|$))|\\s+(?:and|but|while|whereas|because|since|so|instead|rather|not)\\b|\\s+\\([\\pL])")
 )
@@ -52,6 +55,9 @@ func Find(text string, names []string) []Example {
 		name = name[strings.LastIndexByte(name, '.')+1:]
 		n := Bracketed(rest)
 		if !slices.Contains(names, name) || n == 0 || rest[0] != '(' || n > 2 && !IsLiteral(rest[1:n-1]) {
+			continue
+		}
+		if operand.MatchString(text[max(0, at[0]-4):at[0]]) {
 			continue
 		}
 		// Methods and attributes of the result belong to the call.

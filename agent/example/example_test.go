@@ -34,6 +34,8 @@ func TestFind(t *testing.T) {
 		"f(3) should return 6 instead of 5":                  `f(3) = 6`,
 		"f(3) gives 5, but it should be 6.":                  `f(3) = 6`,
 		"f(3) returns 5, expected 6":                         `f(3) = 6`,
+		"f(3) gives 5. I expected 6, since it doubles":       `f(3) = 6`,
+		"f(1) == f(2) gives True":                            ``,
 		"f(3) is 6, not 5":                                   `f(3) ~ 6`,
 		"f(0) raises ZeroDivisionError":                      `f(0) ~ ZeroDivisionError`,
 		"f(-1) should raise a ValueError":                    `f(-1) = ValueError`,

@@ -31,6 +31,9 @@ func (t *Team) beginning(b Brief, sc scene) string {
 		if !statement.Stub {
 			statement.Doc = 0 // it is shown, and stays
 		}
+		if m.HasManual(statement) {
+			statement.DocEnd = 0
+		}
 		start = edit.Reindent(opening(m, statement), "")
 	case exists:
 		start = cmp.Or(statement.Lead, start)
@@ -68,7 +71,7 @@ func (sc scene) specification(b Brief) string {
 	s := b.Step.Symbols[0]
 	m, f, exists := sc.find(s)
 	if b.Kind != Fix || b.Attempt < 2 || b.Attempt%4 == 0 || len(b.Step.Symbols) > 1 || s.isMethod() || b.Step.Guessed ||
-		!exists || f.Stub || f.Kind != syntax.Function || f.End-max(f.Body, f.DocEnd) > longestRewrite {
+		!exists || f.Stub || f.Kind != syntax.Function || m.HasManual(f) || f.End-max(f.Body, f.DocEnd) > longestRewrite {
 		return ""
 	}
 	if text := opening(m, f); len(example.Find(example.WithCalls(text, s.Name), []string{s.Name})) > 0 {

@@ -33,6 +33,8 @@ type scene struct {
 	constructor string
 	// budget bounds the optional code, in bytes.
 	budget int
+	// documenting reports that documentation is the work, and so is shown however long it is.
+	documenting bool
 }
 
 func (t *Team) look(ctx context.Context, step Step) (scene, error) {
@@ -109,6 +111,9 @@ func (sc scene) sources() []excerpt {
 			return
 		}
 		code := whole(m, s.Name)
+		if m.HasManual(statement) && !sc.documenting {
+			code = skeleton(m, statement) + m.Text(statement.DocEnd+1, statement.End)
+		}
 		// One long guess must not crowd out the others.
 		if optional && (len(code) > budget || len(code) > sc.budget/3 && slices.ContainsFunc(sc.step.Related, func(r Symbol) bool { return r.File == s.File && r.Name == s.Name })) {
 			code = skeleton(m, statement)
@@ -202,6 +207,9 @@ func opening(m *syntax.Module, s syntax.Statement) string {
 
 // skeleton returns a definition's opening, and for a class its fields and its methods' signatures.
 func skeleton(m *syntax.Module, s syntax.Statement) string {
+	if m.HasManual(s) {
+		s.DocEnd = 0
+	}
 	code := opening(m, s)
 	if code == "" {
 		return m.Code(s)

@@ -75,6 +75,7 @@ func (t *Team) Implement(ctx context.Context, b Brief, previous string) ([]Chang
 		return []Change{{Files: files}}, t.finish(ctx, sc, sc.modules, files, false)
 	}
 	q, traits := b.question(), t.Language.Traits()
+	sc.documenting = b.Kind == Docs
 	q.Excerpts, q.Language = sc.sources(), traits
 	if q.Tests, err = t.showTests(ctx, b.Step.UserTests); err != nil {
 		return nil, err

@@ -113,6 +113,23 @@ func (s Step) Leaves() []string {
 	return names
 }
 
+// waysIn lists the names through which a test may reach the step's code. A special or private
+// method is reached through its class, and a guess through any of the code that the map points at.
+func (s Step) waysIn() []string {
+	names := slices.Concat(s.Leaves(), s.Symbols[0].Members)
+	for _, symbol := range s.Symbols {
+		if strings.HasPrefix(symbol.leaf(), "_") || s.Guessed {
+			names = append(names, symbol.top())
+		}
+	}
+	for _, symbol := range s.Related {
+		if s.Guessed {
+			names = append(names, symbol.top(), symbol.leaf())
+		}
+	}
+	return names
+}
+
 // Subjects lists what a lesson from this step is about: its symbols and, for
 // one that is general, its file.
 func (s Step) Subjects(general bool) []string {

@@ -40,7 +40,7 @@ func (t *Team) ReviewTests(ctx context.Context, b Brief, tests Tests, drop ...st
 	if err != nil {
 		return tests, err
 	}
-	reach := slices.Concat(b.Step.Leaves(), b.Step.Symbols[0].Members)
+	reach := b.Step.waysIn()
 	scope, scoped := m.Find(tests.Scope)
 	for name, s := range m.Named() {
 		if !s.Test && !strings.HasPrefix(strings.ToLower(s.Name), "test") && tests.isOwn(testrun.ID(tests.Path, name)) && (m.Braces || name == s.Name) && s.UsesAny(reach) {

@@ -269,3 +269,9 @@ func splitLines(source string) []string {
 	}
 	return lines
 }
+
+// HasManual reports whether a function has a docstring so long that a model is neither shown it nor may replace it, but in a docs task.
+func (m *Module) HasManual(s Statement) bool {
+	const longest = 3000
+	return s.Kind == Function && !s.Stub && s.DocEnd > 0 && s.Body > s.Line && len(m.Text(s.Body, s.DocEnd)) > longest
+}
