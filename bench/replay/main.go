@@ -152,8 +152,8 @@ func chatTemplate() (*chat.Template, error) {
 func (c *contender) take(ctx context.Context, call call) error {
 	start := time.Now()
 	reply, err := c.Generate(ctx, call.Request)
-	for _, kind := range []string{call.kind, whole} {
-		if call.kind != "" {
+	if call.kind != "" {
+		for _, kind := range []string{call.kind, whole} {
 			c.seconds[kind] += time.Since(start).Seconds()
 			c.usage[kind] = c.usage[kind].Add(reply.Usage)
 		}

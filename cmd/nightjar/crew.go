@@ -15,7 +15,6 @@ const maxJobs = 64
 
 // hire returns a crew with an agent for each job. Even with an error, dismiss must follow.
 func (s shift) hire(box sandbox.Sandbox, model engine) (*agent.Crew, error) {
-	s.Jobs = max(s.Jobs, 1)
 	crew := &agent.Crew{Queue: s.Queue, Emit: s.emit}
 	rules, err := settings(s.Dir, s.cfg, model.Spare()/uint64(s.Jobs))
 	if err != nil {
@@ -35,7 +34,7 @@ func (s shift) hire(box sandbox.Sandbox, model engine) (*agent.Crew, error) {
 			dir = filepath.Join(dir, "jobs", strconv.Itoa(n))
 		}
 		if s.Jobs > 1 {
-			own = &lane{labelled: true}
+			own = s.addLane()
 		}
 		repo := s.Repo.WithStateDir(dir)
 		workspace, err := repo.OpenWorkspace()

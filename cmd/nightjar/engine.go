@@ -124,7 +124,7 @@ func newChainEngine(cfg config.Config, flag string, emit event.Sink) (*chainEngi
 	}
 	e := &chainEngine{}
 	e.Patience, e.Notify = cfg.LLM.MaxOutage, func(text string) { emit(event.Notice(text)) }
-	providers, slot := map[config.Endpoint]*failover.Provider{}, &slot{}
+	providers, slot := map[config.Endpoint]*failover.Provider{}, newSlot()
 	for _, endpoint := range chain.All() {
 		var model member
 		if endpoint.Local() {

@@ -31,9 +31,25 @@ type runner interface {
 
 // slot holds the one local model that is loaded, since a plan counts on all the free memory.
 type slot struct {
-	sync.Mutex
+	// held has one place, which whoever uses the rest fills.
+	held   chan struct{}
 	owner  *localModel
 	runner runner
+}
+
+func newSlot() *slot { return &slot{held: make(chan struct{}, 1)} }
+
+func (s *slot) lock()   { s.held <- struct{}{} }
+func (s *slot) unlock() { <-s.held }
+
+// await locks the slot, unless ctx ends while another job has it.
+func (s *slot) await(ctx context.Context) error {
+	select {
+	case s.held <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 func (s *slot) empty() {
@@ -116,8 +132,8 @@ func (m *localModel) check(ctx context.Context) (string, error) {
 }
 
 func (m *localModel) load(ctx context.Context) error {
-	m.slot.Lock()
-	defer m.slot.Unlock()
+	m.slot.lock()
+	defer m.slot.unlock()
 	return m.occupy(ctx)
 }
 
@@ -163,30 +179,11 @@ func (m *localModel) start(ctx context.Context) (loaded runner, plan hwprobe.Pla
 	return loaded, plan, "", err
 }
 
-// await locks the slot, unless ctx ends while another job has it.
-func (s *slot) await(ctx context.Context) error {
-	locked := make(chan struct{})
-	go func() {
-		s.Lock()
-		select {
-		case locked <- struct{}{}:
-		case <-ctx.Done():
-			s.Unlock()
-		}
-	}()
-	select {
-	case <-locked:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 func (m *localModel) Generate(ctx context.Context, req inference.Request) (inference.Reply, error) {
 	if err := m.slot.await(ctx); err != nil {
 		return inference.Reply{}, err
 	}
-	defer m.slot.Unlock()
+	defer m.slot.unlock()
 	if err := m.occupy(ctx); err != nil {
 		return inference.Reply{}, err
 	}
@@ -201,8 +198,8 @@ func (m *localModel) Window() int { return cmp.Or(int(m.window.Load()), leastCon
 
 // shrink halves the context of a loaded model, and reports whether there was enough to halve.
 func (m *localModel) shrink() bool {
-	m.slot.Lock()
-	defer m.slot.Unlock()
+	m.slot.lock()
+	defer m.slot.unlock()
 	if m.slot.owner != m || m.Window()/2 < leastContext {
 		return false
 	}
@@ -213,7 +210,7 @@ func (m *localModel) shrink() bool {
 }
 
 func (m *localModel) unload() {
-	m.slot.Lock()
-	defer m.slot.Unlock()
+	m.slot.lock()
+	defer m.slot.unlock()
 	m.slot.empty()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -40,8 +41,8 @@ type recorder struct {
 	mu sync.Mutex
 	// common takes the events of the run itself, and with one job those of its task too.
 	common lane
-	// busy counts the tasks at work.
-	busy int
+	// others are the lanes of the jobs, where there are several.
+	others []*lane
 }
 
 // lane is the stream of events of one task after another.
@@ -63,15 +64,21 @@ func (l *lane) label() string {
 // emit is the event.Sink of the run itself.
 func (r *recorder) emit(e event.Event) { r.record(&r.common, e) }
 
+// addLane returns the lane of one job among several.
+func (r *recorder) addLane() *lane {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	l := &lane{labelled: true}
+	r.others = append(r.others, l)
+	return l
+}
+
 func (r *recorder) sink(l *lane) event.Sink { return func(e event.Event) { r.record(l, e) } }
 
 func (r *recorder) record(l *lane, e event.Event) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if started, ok := e.(event.TaskStarted); ok {
-		if l.task == "" {
-			r.busy++
-		}
 		l.task, l.phase = started.ID, ""
 	}
 	shown := event.Labelled{Task: l.label(), Event: e}
@@ -91,7 +98,7 @@ func (r *recorder) record(l *lane, e event.Event) {
 		err = r.Store.Append(l.task, l.phase, e.String())
 	}
 	if _, ended := e.(event.TaskEnded); ended {
-		l.task, r.busy = "", r.busy-1
+		l.task = ""
 	}
 	if err = errors.Join(err, r.logs.Record(shown)); err != nil {
 		r.stop(err)
@@ -133,7 +140,7 @@ func (r *recorder) keepPosted(ctx context.Context) {
 func (r *recorder) working() bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.busy > 0
+	return r.common.task != "" || slices.ContainsFunc(r.others, func(l *lane) bool { return l.task != "" })
 }
 
 // overheard is a model whose answers reach the board as they are written.
