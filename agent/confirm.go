@@ -44,7 +44,7 @@ func (c *cycle) confirm(ctx context.Context) (phase, error) {
 	case v.dissent > 0:
 		doubt = fmt.Sprintf("the tests pass, but so do versions of %s that behave otherwise; give more examples", names)
 	case v.Tweaked:
-		doubt = fmt.Sprintf("the tests pass after a small edit of %s that was found by trial, and nothing confirms it", names)
+		doubt = fmt.Sprintf("the tests pass after a small edit of %s that was found by trial, and nothing confirms it", "`"+v.Focus.Name+"`")
 	case c.Answers >= manyAnswers:
 		doubt = fmt.Sprintf("the tests pass, but with only one of %d answers, so perhaps by chance; give more examples", c.Answers)
 	default:
@@ -62,9 +62,9 @@ func (c *cycle) confirm(ctx context.Context) (phase, error) {
 }
 
 func (c *cycle) noteOrigin(change role.Change) {
-	if change.Tweaked {
-		c.note("the fix of " + c.step().Names() + " is a small edit that was found by trial")
+	if name := "`" + change.Focus.Name + "`"; change.Tweaked {
+		c.note("the fix of " + name + " is a small edit that was found by trial")
 	} else if change.Afresh {
-		c.note(c.step().Names() + " was written afresh from its documentation; see that it keeps what is not documented")
+		c.note(name + " was written afresh from its documentation; see that it keeps what is not documented")
 	}
 }

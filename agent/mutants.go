@@ -6,7 +6,6 @@ import (
 
 	"nightjar/agent/role"
 	"nightjar/agent/syntax"
-	"nightjar/agent/testrun"
 )
 
 // catch is how a step's tests fared against wrong versions of its code.
@@ -29,15 +28,13 @@ func (c *cycle) catchMutants(ctx context.Context) (catch, error) {
 	var score catch
 	try := c.trial
 	if c.Plan.Kind == role.TestsOnly { // the score is the whole proof, so a slow run must not pass for a catch
-		try = func(ctx context.Context, tree string, changed map[string]string, files []string) (testrun.Report, error) {
-			return c.runTestsWith(ctx, tree, changed, files...)
-		}
+		try = c.runTestsWith
 	}
 	for _, mutant := range mutants {
 		if c.Plan.Kind.HasRed() && c.pressed(ctx) {
 			return catch{}, nil
 		}
-		run, err := try(ctx, c.Candidate, map[string]string{b.Step.File: mutant}, c.Tests.Paths())
+		run, err := try(ctx, c.Candidate, map[string]string{b.Step.File: mutant}, c.Tests.Paths()...)
 		if role.UnlessRefused(err) != nil {
 			return catch{}, err
 		}

@@ -79,12 +79,10 @@ func (c *cycle) writeTests(ctx context.Context) (phase, error) {
 	if err != nil {
 		return "", err
 	}
-	// One example is thin proof: the model adds to it, except in the last round.
-	// A report of a bug it would rather take for what is wanted.
 	enough := 2
 	if c.ExamplesPass {
 		enough, b.Step.UserTests = 1<<30, nil
-	} else if len(b.Step.Symbols) > 0 && b.Step.Symbols[0].Illustrated || b.Step.Pinpointed || c.Rollbacks > 0 && c.Rollbacks == c.Settings.MaxRollbacks-1 {
+	} else if c.oneExampleServes() {
 		enough = 1
 	}
 	tests, err := team.WriteTests(ctx, b, enough)
@@ -93,6 +91,16 @@ func (c *cycle) writeTests(ctx context.Context) (phase, error) {
 	}
 	c.Tests = tests
 	return proveRed, err
+}
+
+// oneExampleServes reports that the model is not to add to a single example, thin proof though it is.
+// Given a report, it tends to assert the bug as if that were wanted; so a fix has the suite for its
+// other tests where there is one, and a pinpointed step has only its documentation.
+func (c *cycle) oneExampleServes() bool {
+	step := c.step()
+	passing, _, _ := c.Suite.Count()
+	lastRound := c.Rollbacks > 0 && c.Rollbacks == c.Settings.MaxRollbacks-1
+	return len(step.Symbols) > 0 && step.Symbols[0].Illustrated || step.Pinpointed || c.Plan.Kind == role.Fix && passing > 0 || lastRound
 }
 
 func (c *cycle) proveRed(ctx context.Context) (phase, error) {
@@ -121,7 +129,7 @@ func (c *cycle) proveRed(ctx context.Context) (phase, error) {
 		return mutate, nil
 	}
 	c.Refusals, c.Failure = 0, nil
-	return implement, nil
+	return implement, c.trace(ctx)
 }
 
 // runRed runs the step's tests before any change, until those that are left compile.
@@ -174,8 +182,9 @@ func (c *cycle) implement(ctx context.Context) (phase, error) {
 		return sift, err
 	}
 	if c.explores() {
+		b.Step = c.Trail.Around(b.Step)
 		c.Change, err = c.explore(ctx, team, b)
-	} else if c.Offers, err = team.Implement(ctx, c.sampling(ctx, b), c.Change.Code); len(c.Offers) > 0 {
+	} else if c.Offers, err = c.ask(ctx, team, c.sampling(ctx, b)); len(c.Offers) > 0 {
 		c.Change = c.Offers[0]
 	}
 	if _, refused := errors.AsType[*role.Failure](err); err == nil || refused {
@@ -236,7 +245,7 @@ func (c *cycle) proveGreen(ctx context.Context) (phase, error) {
 		}
 		return "", f
 	}
-	if hardCoded, err := c.tools.team.HardCoded(ctx, c.Tests, c.step().File); err != nil || !hardCoded {
+	if hardCoded, err := c.tools.team.HardCoded(ctx, c.Tests, c.Change); err != nil || !hardCoded {
 		return verify, err
 	}
 	f := &role.Failure{Reason: "the code answers each test's input with a branch of its own", Audience: role.Implementer,

@@ -129,6 +129,8 @@ type roundProgress struct {
 
 	Tests role.Tests
 	Red   role.Red
+	// Trail is what the failing tests of a fix run, where that is known.
+	Trail role.Trail
 	// RedTree is the checkpoint with the tests added: every attempt starts from it.
 	RedTree string
 	Change  role.Change

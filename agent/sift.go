@@ -116,7 +116,7 @@ func (c *cycle) examine(ctx context.Context, change role.Change, wanted []string
 	}
 	var run testrun.Report
 	if err == nil {
-		run, err = c.trial(ctx, c.RedTree, change.Files, testrun.Files(wanted))
+		run, err = c.trial(ctx, c.RedTree, change.Files, testrun.Files(wanted)...)
 	}
 	if err != nil || !run.Finished {
 		return s, false, role.UnlessRefused(err)
@@ -125,7 +125,7 @@ func (c *cycle) examine(ctx context.Context, change role.Change, wanted []string
 	if !c.solves(s) {
 		return s, true, nil
 	}
-	hardCoded, err := team.HardCoded(ctx, c.Tests, c.step().File)
+	hardCoded, err := team.HardCoded(ctx, c.Tests, change)
 	return s, err == nil && !hardCoded, err
 }
 
@@ -173,7 +173,7 @@ func (c *cycle) probe(ctx context.Context, s *solution) error {
 	}
 	files := maps.Clone(s.Files)
 	maps.Copy(files, probes.Files)
-	run, err := c.trial(ctx, c.RedTree, files, probes.Paths())
+	run, err := c.trial(ctx, c.RedTree, files, probes.Paths()...)
 	if err = role.UnlessRefused(err); err != nil {
 		return err
 	}
@@ -223,7 +223,7 @@ func (c *cycle) overrule(ctx context.Context, v verdict) error {
 }
 
 // trial runs tests on a change to a tree, quietly, and with little patience for a hang.
-func (c *cycle) trial(ctx context.Context, tree string, changed map[string]string, files []string) (testrun.Report, error) {
+func (c *cycle) trial(ctx context.Context, tree string, changed map[string]string, files ...string) (testrun.Report, error) {
 	tree, err := c.Workspace.Apply(ctx, tree, changed)
 	if err != nil {
 		return testrun.Report{}, err

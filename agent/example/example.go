@@ -49,12 +49,31 @@ var (
 
 // Find finds calls of the named functions with literal arguments and a stated result.
 func Find(text string, names []string) []Example {
+	return find(text, names, func(_, name, args string) bool {
+		return slices.Contains(names, name) && (args == "" || IsLiteral(args))
+	})
+}
+
+var callee = regexp.MustCompile(dotted.String() + `\(`)
+
+// Composed finds the examples in which one call stands inside another, as in `len(f(date(2020, 1, 1))) == 3`.
+// It leaves those after a prompt to [Doctest].
+func Composed(text string, names []string) []Example {
+	return find(text, names, func(before, name, args string) bool {
+		return name != "print" && !strings.HasSuffix(before, ">>> ") && !IsLiteral(args) && IsLiteral(callee.ReplaceAllString(args, "("))
+	})
+}
+
+// find returns the calls that are wanted and have a stated result. One of the names loses its module.
+func find(text string, names []string, wanted func(before, name, args string) bool) []Example {
 	var found []Example
 	for _, at := range dotted.FindAllStringIndex(text, -1) {
 		name, rest := text[at[0]:at[1]], text[at[1]:]
-		name = name[strings.LastIndexByte(name, '.')+1:]
+		if leaf := name[strings.LastIndexByte(name, '.')+1:]; slices.Contains(names, leaf) {
+			name = leaf
+		}
 		n := Bracketed(rest)
-		if !slices.Contains(names, name) || n == 0 || rest[0] != '(' || n > 2 && !IsLiteral(rest[1:n-1]) {
+		if n == 0 || rest[0] != '(' || !wanted(text[:at[0]], name, rest[1:n-1]) {
 			continue
 		}
 		if operand.MatchString(text[max(0, at[0]-4):at[0]]) {

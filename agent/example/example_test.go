@@ -58,6 +58,23 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestComposed(t *testing.T) {
+	for text, want := range map[string]string{
+		`m.f(date(2020, 1, 1), by=span(days=2)) gives "a". I expected "b".`: `f(date(2020, 1, 1), by=span(days=2)) = "b"`,
+		`os.path.basename(f("a")) == "a" and len(f()) is 0`:                 `os.path.basename(f("a")) = "a"; len(f()) ~ 0`,
+		`f("g(1)") == 1, f(g(x)) == 2, f(g(1) + 1) == 3`:                    ``,
+		"print(f(1)) should give 2\n>>> list(f(1))\n[1]":                    ``,
+	} {
+		if got := spell(Composed(text, []string{"f"})); got != want {
+			t.Errorf("%s gave %s", text, got)
+		}
+	}
+	got := spell(Vary(Composed(`len(f(span(days=2))) == 1`, []string{"f"}), 1))
+	if want := `len(f(span(days=3))) = 1`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestVaryKeepsTheShapeOfACall(t *testing.T) {
 	got := spell(Vary(Find(`f(2, "ab") == 1, f([]int{1, -4}) == 2`, []string{"f"}), 40))
 	for _, want := range []string{`f(3, "ab") = 1`, `f(2, "ba") = 1`, `f([]int{-4, 1}) = 2`, `f([]int{}) = 2`, `f([]int{1, -3}) = 2`} {

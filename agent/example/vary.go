@@ -46,10 +46,11 @@ func varyCall(call string) (calls []string) {
 var (
 	whole   = regexp.MustCompile(`^-?\d{1,9}$`)
 	plain   = regexp.MustCompile(`^(?:"[^"\\]*"|'[^'\\]{2,}')$`) // 'a' may be a character
+	keyword = regexp.MustCompile(`^` + identifier + `\s*=\s*`)
 	listing = regexp.MustCompile(`(?s)^((?:` + maker + `[({\[])|\[)(.*)([)}\]])$`)
 )
 
-// varyValue returns literals near a number, a text or a list. A number keeps its sign.
+// varyValue returns literals near a number, a text, a list, or a call with such arguments. A number keeps its sign.
 func varyValue(value string) (others []string) {
 	if m := listing.FindStringSubmatch(value); m != nil && m[1] != "Some(" && m[1] != "Ok(" {
 		items := elements(m[2])
@@ -62,6 +63,12 @@ func varyValue(value string) (others []string) {
 		for _, list := range lists {
 			others = append(others, m[1]+strings.Join(list, ", ")+m[3])
 		}
+	} else if name := keyword.FindString(value); name != "" {
+		for _, other := range varyValue(value[len(name):]) {
+			others = append(others, name+other)
+		}
+	} else if at := callee.FindStringIndex(value); m == nil && at != nil && at[0] == 0 && Bracketed(value[at[1]-1:]) > 0 {
+		others = varyCall(value)
 	} else if whole.MatchString(value) {
 		n, _ := strconv.Atoi(value)
 		for _, other := range []int{n + 1, n - 1, n + 2, 2 * n, n / 2, n + 3, n + 7} {

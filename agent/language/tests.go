@@ -18,6 +18,8 @@ type TestRequest struct {
 	Module   *syntax.Module
 	// Framework is the runner, as the baseline reported it.
 	Framework string
+	// Sole reports that no other step comes, so whatever else an example calls works already.
+	Sole bool
 }
 
 // UnderTest lists the names that tests must take from the project.

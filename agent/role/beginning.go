@@ -31,10 +31,7 @@ func (t *Team) beginning(b Brief, sc scene) string {
 		if !statement.Stub {
 			statement.Doc = 0 // it is shown, and stays
 		}
-		if m.HasManual(statement) {
-			statement.DocEnd = 0
-		}
-		start = edit.Reindent(opening(m, statement), "")
+		start = edit.Reindent(briefOpening(m, statement), "")
 	case exists:
 		start = cmp.Or(statement.Lead, start)
 	case s.Params != "" && !s.isMethod() && !traits.Compiled:

@@ -115,7 +115,7 @@ func (sc scene) sources() []excerpt {
 			code = skeleton(m, statement) + m.Text(statement.DocEnd+1, statement.End)
 		}
 		// One long guess must not crowd out the others.
-		if optional && (len(code) > budget || len(code) > sc.budget/3 && slices.ContainsFunc(sc.step.Related, func(r Symbol) bool { return r.File == s.File && r.Name == s.Name })) {
+		if optional && (len(code) > budget || len(code) > sc.budget/3 && slices.ContainsFunc(sc.step.Related, s.is)) {
 			code = skeleton(m, statement)
 		} else {
 			shown = append(shown, s)
@@ -123,7 +123,7 @@ func (sc scene) sources() []excerpt {
 		if s.isMethod() {
 			code = enclose(m, s.top(), statement, code)
 		}
-		if optional && len(code) > budget {
+		if optional && (len(code) > budget || slices.ContainsFunc(excerpts, func(e excerpt) bool { return e.File == s.File && e.Code == code })) {
 			return
 		} else if optional {
 			budget -= len(code)
@@ -205,12 +205,17 @@ func opening(m *syntax.Module, s syntax.Statement) string {
 	return m.Text(s.Start, last)
 }
 
-// skeleton returns a definition's opening, and for a class its fields and its methods' signatures.
-func skeleton(m *syntax.Module, s syntax.Statement) string {
+// briefOpening returns a definition's opening, without a docstring that is a whole manual.
+func briefOpening(m *syntax.Module, s syntax.Statement) string {
 	if m.HasManual(s) {
 		s.DocEnd = 0
 	}
-	code := opening(m, s)
+	return opening(m, s)
+}
+
+// skeleton returns a definition's opening, and for a class its fields and its methods' signatures.
+func skeleton(m *syntax.Module, s syntax.Statement) string {
+	code := briefOpening(m, s)
 	if code == "" {
 		return m.Code(s)
 	}

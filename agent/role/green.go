@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -72,12 +73,16 @@ func describe(id string, c testrun.Case) string {
 
 // HardCoded reports whether a source answers each of the tests' literal inputs
 // with a branch or a table entry of its own. That may be right, so it is a doubt, not a fault.
-func (t *Team) HardCoded(ctx context.Context, tests Tests, file string) (bool, error) {
-	modules, err := t.parseFiles(ctx, append(tests.Paths(), file)...)
+func (t *Team) HardCoded(ctx context.Context, tests Tests, change Change) (bool, error) {
+	changed := slices.DeleteFunc(slices.Collect(maps.Keys(change.Files)), func(file string) bool { return !t.outlines(file) })
+	modules, err := t.parseFiles(ctx, slices.Concat(tests.Paths(), changed)...)
 	if err != nil {
 		return false, err
 	}
-	var cases []syntax.Answer
+	var cases, answers []syntax.Answer
+	for _, file := range changed {
+		answers = append(answers, modules[file].Answers...)
+	}
 	for _, path := range tests.Paths() {
 		scope, scoped := modules[path].Find(tests.Scope)
 		for _, a := range modules[path].Answers {
@@ -88,7 +93,7 @@ func (t *Team) HardCoded(ctx context.Context, tests Tests, file string) (bool, e
 	}
 	cases = slices.DeleteFunc(cases, func(a syntax.Answer) bool { return !a.Asserted })
 	for _, asked := range cases {
-		if !slices.ContainsFunc(modules[file].Answers, func(given syntax.Answer) bool {
+		if !slices.ContainsFunc(answers, func(given syntax.Answer) bool {
 			return !given.Asserted && given.Output == asked.Output && given.Among <= len(cases) &&
 				slices.ContainsFunc(given.Inputs, func(input string) bool { return slices.Contains(asked.Inputs, input) })
 		}) {

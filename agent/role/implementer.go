@@ -24,6 +24,8 @@ type Change struct {
 	Votes, Counted int
 	// Tweaked reports that it is a small edit, found by trial.
 	Tweaked bool
+	// Focus is the function that it was meant for.
+	Focus Symbol
 	// Afresh reports that the model was shown the function's documentation and not its code.
 	Afresh bool
 }
@@ -103,6 +105,7 @@ func (t *Team) Implement(ctx context.Context, b Brief, previous string) ([]Chang
 	all := &answers{judge: b.Judge, merged: map[string]*merged{}, merge: func(answer string) (Change, error) {
 		change, err := t.merge(ctx, b, sc, q.Excerpts, edit.Blocks(strings.ReplaceAll(answer, q.Language.Comment+dispute+"\n", "")))
 		change.Disputed, change.Afresh = q.MayDispute && strings.Contains(answer, dispute), q.Kind != b.Kind
+		change.Focus = b.Step.Symbols[0]
 		return change, err
 	}}
 	reply, err := t.ask(ctx, string(Implementer), "implement", q, all.watch(t.request(b, prefill, room+len(prefill)/3, stop...)))

@@ -83,6 +83,8 @@ func (s Symbol) top() string {
 // leaf returns the name by which code refers to the symbol.
 func (s Symbol) leaf() string { return s.Name[strings.LastIndexByte(s.Name, '.')+1:] }
 
+func (s Symbol) is(other Symbol) bool { return s.File == other.File && s.Name == other.Name }
+
 func (s Symbol) isMethod() bool { return strings.Contains(s.Name, ".") }
 
 // Names lists what the step works on, as a phrase.
@@ -122,8 +124,8 @@ func (s Step) waysIn() []string {
 			names = append(names, symbol.top())
 		}
 	}
-	for _, symbol := range s.Related {
-		if s.Guessed {
+	if s.Guessed {
+		for _, symbol := range s.Related {
 			names = append(names, symbol.top(), symbol.leaf())
 		}
 	}

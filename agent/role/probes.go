@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,7 +25,8 @@ func (t *Team) Probes(ctx context.Context, b Brief, tests Tests) (Tests, error) 
 		return Tests{}, err
 	}
 	var text strings.Builder
-	for _, e := range example.Vary(example.Find(tests.Source+"\n"+tests.Files[tests.Path], b.Step.Leaves()), maxProbes) {
+	stated, names := tests.Source+"\n"+tests.Files[tests.Path], b.Step.Leaves()
+	for _, e := range example.Vary(slices.Concat(example.Find(stated, names), example.Composed(tests.Source, names)), maxProbes) {
 		fmt.Fprintf(&text, "%s == %s\n", e.Call, e.Value)
 	}
 	if text.Len() == 0 {

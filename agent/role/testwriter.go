@@ -124,7 +124,7 @@ func (t *Team) newTests(ctx context.Context, b Brief, sc scene) (language.TestFi
 	if err != nil {
 		return nil, err
 	}
-	return t.Language.NewTests(language.TestRequest{Repo: sc.repo, Module: sc.modules[b.Step.File], Framework: b.Framework, Subjects: subjects})
+	return t.Language.NewTests(language.TestRequest{Repo: sc.repo, Module: sc.modules[b.Step.File], Framework: b.Framework, Subjects: subjects, Sole: b.Sole})
 }
 
 // subjects describes the step's symbols to the language.

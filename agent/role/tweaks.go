@@ -1,33 +1,76 @@
 package role
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"nightjar/agent/syntax"
+	"nightjar/agent/testrun"
 	"nightjar/agent/tweak"
 )
 
-// Tweaks returns the step's file, and the small edits of the functions in it that are to be fixed, and then of those that they call.
-func (t *Team) Tweaks(ctx context.Context, b Brief) (source string, edits []tweak.Edit, err error) {
-	sc, err := t.look(ctx, b.Step)
-	if err != nil {
-		return "", nil, err
+// mostEdits is more than there is time to try.
+const mostEdits = 3000
+
+// Tweaks are small edits of functions, the likeliest first.
+type Tweaks struct {
+	Edits []testrun.Edit
+
+	sources map[string]string
+	homes   map[testrun.Edit]Symbol
+}
+
+// Change returns what one of the edits makes.
+func (t Tweaks) Change(e testrun.Edit) Change {
+	return Change{Files: Contents{e.File: e.Apply(t.sources[e.File])}, Tweaked: true, Focus: t.homes[e]}
+}
+
+// Tweaks returns the small edits of the functions on a trail. Without one, it
+// takes the step's functions, and then those that they call in the same file.
+func (t *Team) Tweaks(ctx context.Context, b Brief, trail Trail) (Tweaks, error) {
+	step := b.Step
+	if len(trail.Suspects) > 0 {
+		step.Related = nil
+		for _, s := range trail.Suspects {
+			step.Related = append(step.Related, s.Symbol)
+		}
 	}
-	var seen []int
-	for _, s := range slices.Concat(b.Step.Symbols, sc.used()) {
+	sc, err := t.look(ctx, step)
+	if err != nil {
+		return Tweaks{}, err
+	}
+	functions := step.Related
+	if len(trail.Suspects) == 0 {
+		functions = slices.DeleteFunc(slices.Concat(step.Symbols, sc.used()), func(s Symbol) bool { return s.File != step.File })
+	}
+	all := Tweaks{sources: map[string]string{}, homes: map[testrun.Edit]Symbol{}}
+	remoteness := map[testrun.Edit]int{}
+	for i, s := range functions {
 		m, f, exists := sc.find(s)
-		if !exists || s.File != b.Step.File || f.Kind != syntax.Function || f.Stub || f.Body <= f.Line || slices.Contains(seen, f.Line) {
+		if !exists || f.Kind != syntax.Function || f.Stub || f.Body <= f.Line || slices.ContainsFunc(functions[:i], s.is) {
 			continue
 		}
-		source, seen = m.Source, append(seen, f.Line)
-		start, end := lineStart(source, max(f.Body, f.DocEnd+1)), lineStart(source, f.End+1)
-		if start < end {
-			edits = append(edits, tweak.All(source, start, end, t.Language.Traits().Comment, f.Params)...)
+		first := max(f.Body, f.DocEnd+1)
+		start, end := lineStart(m.Source, first), lineStart(m.Source, f.End+1)
+		if all.sources[s.File] = m.Source; start >= end {
+			continue
+		}
+		for _, e := range tweak.All(m.Source, start, end, t.Language.Traits().Comment, f.Params) {
+			edit := testrun.Edit{File: s.File, Edit: e}
+			passes, ran := trail.Lines[s.File][first+strings.Count(m.Source[start:max(start, e.Start)], "\n")]
+			if ran || len(trail.Suspects) == 0 {
+				all.Edits, all.homes[edit] = append(all.Edits, edit), s
+			}
+			if ran {
+				remoteness[edit] = (1 + passes) * e.Rank
+			}
 		}
 	}
-	return source, edits, nil
+	slices.SortStableFunc(all.Edits, func(a, b testrun.Edit) int { return cmp.Compare(remoteness[a], remoteness[b]) })
+	all.Edits = all.Edits[:min(len(all.Edits), mostEdits)]
+	return all, nil
 }
 
 // lineStart returns the offset of a line, or the source's length beyond the last.

@@ -9,11 +9,9 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
-	"nightjar/agent/tweak"
 	"nightjar/sandbox"
 )
 
@@ -38,22 +36,51 @@ func (r Python) Shell(ctx context.Context, limit time.Duration, command string, 
 }
 
 // Screen implements [Screener].
-func (r Python) Screen(ctx context.Context, limit time.Duration, file string, edits []tweak.Edit, tests []string) (passing []tweak.Edit, err error) {
-	request, err := json.Marshal(map[string]any{"File": file, "Edits": edits, "Tests": tests})
-	if err != nil {
-		return nil, err
-	}
-	r.Command.Files = map[string][]byte{"screen.json": request}
-	run, err := r.run(ctx, limit, []string{r.Command.Args[0], sandbox.FilesDir + "/nightjar_screen.py", sandbox.FilesDir + "/screen.json"}, Files(tests))
-	for i, e := range edits {
-		if run.Cases[strconv.Itoa(i)].Status == Passed {
-			passing = append(passing, e)
+func (r Python) Screen(ctx context.Context, limit time.Duration, edits []Edit, tests []string) (passing []Edit, err error) {
+	run, err := r.ask(ctx, limit, "nightjar_screen.py", map[string]any{"Edits": edits, "Tests": tests}, Files(tests))
+	for line := range bytes.Lines(run) {
+		var record struct{ Passing *int }
+		if json.Unmarshal(line, &record) == nil && record.Passing != nil && uint(*record.Passing) < uint(len(edits)) {
+			passing = append(passing, edits[*record.Passing])
 		}
 	}
 	return passing, err
 }
 
+// Trace implements [Tracer].
+func (r Python) Trace(ctx context.Context, limit time.Duration, failing, files []string) (Coverage, error) {
+	run, err := r.ask(ctx, limit, "nightjar_trace.py", failing, files)
+	var record struct{ Coverage Coverage }
+	if json.Unmarshal(run, &record) != nil { // it ran out of time
+		return nil, err
+	}
+	return record.Coverage, err
+}
+
+// ask runs one of the helper's scripts with a request, and returns what it recorded.
+func (r Python) ask(ctx context.Context, limit time.Duration, script string, request any, files []string) ([]byte, error) {
+	data, err := json.Marshal(request)
+	if err != nil {
+		return nil, err
+	}
+	r.Command.Files = map[string][]byte{"request.json": data}
+	args := []string{r.Command.Args[0], sandbox.FilesDir + "/" + script, sandbox.FilesDir + "/request.json"}
+	result, err := r.Sandbox.Run(ctx, r.command(limit, args, files))
+	return result.Report, err
+}
+
 func (r Python) run(ctx context.Context, limit time.Duration, args, files []string) (Report, error) {
+	start := time.Now()
+	result, err := r.Sandbox.Run(ctx, r.command(limit, args, files))
+	if err != nil {
+		return Report{}, err
+	}
+	report := Report{Elapsed: time.Since(start), Exceeded: result.Exceeded, ExitCode: result.ExitCode, Output: result.Output}
+	report.read(result.Report)
+	return report, nil
+}
+
+func (r Python) command(limit time.Duration, args, files []string) sandbox.Command {
 	cmd := r.Command
 	cmd.Args, cmd.Limits.Time = args, limit
 	search := []string{sandbox.FilesDir, cmd.Dir, path.Join(cmd.Dir, "src")}
@@ -71,14 +98,7 @@ func (r Python) run(ctx context.Context, limit time.Duration, args, files []stri
 	for _, script := range scripts {
 		cmd.Files[script.Name()], _ = helper.ReadFile("py/" + script.Name())
 	}
-	start := time.Now()
-	result, err := r.Sandbox.Run(ctx, cmd)
-	if err != nil {
-		return Report{}, err
-	}
-	report := Report{Elapsed: time.Since(start), Exceeded: result.Exceeded, ExitCode: result.ExitCode, Output: result.Output}
-	report.read(result.Report)
-	return report, nil
+	return cmd
 }
 
 // read folds the runner's lines into cases.

@@ -19,11 +19,26 @@ type Runner interface {
 	Shell(ctx context.Context, limit time.Duration, command string, files ...string) (Report, error)
 }
 
-// Screener is a [Runner] that can try many edits of a file far faster than in a run for each.
+// Screener is a [Runner] that can try many edits far faster than in a run for each.
 type Screener interface {
 	// Screen returns the edits with which the given tests seem to pass, of those that it gets to.
-	Screen(ctx context.Context, limit time.Duration, file string, edits []tweak.Edit, tests []string) ([]tweak.Edit, error)
+	Screen(ctx context.Context, limit time.Duration, edits []Edit, tests []string) ([]Edit, error)
 }
+
+// Edit is a small edit of a file.
+type Edit struct {
+	File string
+	tweak.Edit
+}
+
+// Tracer is a [Runner] that can tell which lines tests run.
+type Tracer interface {
+	// Trace runs the test files, and returns the lines that the failing tests ran. It returns none if it cannot tell.
+	Trace(ctx context.Context, limit time.Duration, failing, files []string) (Coverage, error)
+}
+
+// Coverage holds lines by their file and number, and for each how many passing tests ran it too.
+type Coverage map[string]map[int]int
 
 // Box runs shell scripts in the project with a toolchain.
 type Box struct {

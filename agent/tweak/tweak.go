@@ -15,13 +15,15 @@ import (
 type Edit struct {
 	Start, End int
 	Text       string
+	// Rank is 1 for the likeliest kind of edit, and more for the others.
+	Rank int
 }
 
 // Apply returns the edited source.
 func (e Edit) Apply(source string) string { return source[:e.Start] + e.Text + source[e.End:] }
 
 // most bounds the edits of one definition.
-const most = 600
+const most = 6000
 
 // alike lists the groups whose members are written for one another.
 var alike = [][]string{
@@ -35,9 +37,10 @@ var alike = [][]string{
 // All returns the edits of source[start:end], a function's body, the likeliest
 // first. comment begins a comment, and params are the function's parameters.
 func All(source string, start, end int, comment string, params []string) []Edit {
-	b := body{source: source, tokens: lex(source, start, end, comment)}
+	b := body{source: source, tokens: lex(source, start, end, comment), seen: map[Edit]bool{}}
 	b.findVariables(params)
 	for _, rule := range []func(int){b.swap, b.renumber, b.unsay, b.exchange, b.rename, b.shift, b.dropLine} {
+		b.rank++
 		for i := range b.tokens {
 			if len(b.edits) < most {
 				rule(i)
@@ -52,6 +55,9 @@ type body struct {
 	tokens    []token
 	variables []string
 	edits     []Edit
+	seen      map[Edit]bool
+	// rank is that of the rule at work.
+	rank int
 }
 
 // text returns a token's text, or "" beyond either end.
@@ -64,16 +70,17 @@ func (b *body) text(i int) string {
 
 // replace adds the edit that puts text in place of the tokens from first to last.
 func (b *body) replace(first, last int, text string) {
-	b.add(Edit{b.tokens[first].start, b.tokens[last].end(), text})
+	b.add(b.tokens[first].start, b.tokens[last].end(), text)
 }
 
 // remove adds the edit that deletes the tokens from first up to next.
 func (b *body) remove(first, next int) {
-	b.add(Edit{b.tokens[first].start, b.tokens[next].start, ""})
+	b.add(b.tokens[first].start, b.tokens[next].start, "")
 }
 
-func (b *body) add(e Edit) {
-	if b.source[e.Start:e.End] != e.Text && !slices.Contains(b.edits, e) {
+func (b *body) add(start, end int, text string) {
+	if e := (Edit{Start: start, End: end, Text: text}); b.source[start:end] != text && !b.seen[e] {
+		b.seen[e], e.Rank = true, b.rank
 		b.edits = append(b.edits, e)
 	}
 }
@@ -107,11 +114,20 @@ func (b *body) swap(i int) {
 	for _, group := range alike {
 		if slices.Contains(group, b.text(i)) {
 			for _, other := range group {
-				b.replace(i, i, other)
+				if !idle(other, b.text(i+1)) {
+					b.replace(i, i, other)
+				}
 			}
 		}
 	}
 }
+
+// idle reports whether an operation does nothing. Leaving it out is an edit of its own, and reads better.
+func idle(operator, operand string) bool {
+	return slices.Contains([]string{"+0", "-0", "*1", "/1", "//1", "**1"}, operator+operand)
+}
+
+var beforeSign = strings.Fields("[ ( , : = := == != === !== < <= > >= return")
 
 func (b *body) renumber(i int) {
 	digits, fraction := b.text(i), ""
@@ -120,7 +136,11 @@ func (b *body) renumber(i int) {
 	}
 	if n, err := strconv.Atoi(digits); err == nil {
 		for _, other := range []int{n + 1, n - 1, 0, 1} {
-			b.replace(i, i, strconv.Itoa(other)+fraction)
+			if text := strconv.Itoa(other) + fraction; !idle(b.text(i-1), text) {
+				b.replace(i, i, text)
+			} else if slices.Contains(beforeSign, b.text(i-2)) { // a sign, which goes with it
+				b.replace(i-1, i, text)
+			}
 		}
 	}
 }
@@ -133,10 +153,10 @@ func (b *body) unsay(i int) {
 		b.remove(i, i+1)
 	case slices.Contains([]string{"+", "-", "*", "/", "//", "%"}, text):
 		if last := b.operandEnd(i + 1); last > i {
-			b.add(Edit{b.tokens[i-1].end(), b.tokens[last].end(), ""})
+			b.add(b.tokens[i-1].end(), b.tokens[last].end(), "")
 		}
 	case slices.Contains([]string{"and", "or", "&&", "||"}, text):
-		b.add(Edit{b.tokens[i-1].end(), b.tokens[b.clauseEdge(i, 1)].end(), ""})
+		b.add(b.tokens[i-1].end(), b.tokens[b.clauseEdge(i, 1)].end(), "")
 		b.remove(b.clauseEdge(i, -1), i+1)
 	case name.MatchString(text) && b.text(i+1) == "(" && b.tokens[i+1].partner > i+1:
 		closing := b.tokens[i+1].partner
@@ -226,5 +246,5 @@ func (b *body) dropLine(i int) {
 	if rest := strings.IndexByte(b.source[end:], '\n'); rest >= 0 {
 		end += rest + 1
 	}
-	b.add(Edit{b.tokens[i].start - column(i), end, ""})
+	b.add(b.tokens[i].start-column(i), end, "")
 }

@@ -19,6 +19,7 @@ func variants(source, comment string) (all []string) {
 
 func TestSlipsAreUndone(t *testing.T) {
 	for _, c := range []struct{ comment, wrong, right string }{
+		{"#", "    return a[-1]\n", "    return a[0]\n"},
 		{"#", "    return a < b\n", "    return a <= b\n"},
 		{"#", "    return a / b\n", "    return a // b\n"},
 		{"#", "    return a % b\n", "    return b % a\n"},

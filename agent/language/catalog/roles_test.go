@@ -81,7 +81,7 @@ func TestHardCodedAnswers(t *testing.T) {
 			for body, want := range map[string]bool{first: false, first + fmt.Sprintf(p.branch, 2, 7): true} {
 				top, _, _ := strings.Cut(p.source, "f")
 				team := newTeam(t, file, files{file: top + fmt.Sprintf(p.function, body), p.test: p.assertion}, "")
-				if got, err := team.HardCoded(t.Context(), role.Tests{Path: p.test}, file); got != want || err != nil {
+				if got, err := team.HardCoded(t.Context(), role.Tests{Path: p.test}, role.Change{Files: role.Contents{file: ""}}); got != want || err != nil {
 					t.Errorf("%s: got %t, %v", body, got, err)
 				}
 			}

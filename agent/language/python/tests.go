@@ -38,14 +38,18 @@ func (f *testFile) AddExamples(ctx context.Context, text string) (int, error) {
 	for _, s := range f.request.Subjects {
 		tops, leaves = append(tops, s.Top()), append(leaves, s.Leaf())
 	}
-	found := slices.DeleteFunc(example.Find(text, tops), func(e example.Example) bool { return e.Value+e.Raises == "" })
+	found := example.Find(text, tops)
+	if f.request.Sole {
+		found = append(found, example.Composed(text, tops)...)
+	}
+	found = slices.DeleteFunc(found, func(e example.Example) bool { return e.Value+e.Raises == "" })
 	for i, e := range found {
 		found[i].Call, found[i].Value = example.Capitalised(e.Call), example.Capitalised(e.Value)
 		sources = append(sources, e.Call+"\n"+e.Value+e.Raises)
 	}
 	modules, err := f.Parse(ctx, syntax.Fragments("", sources...)...)
 	for i, m := range modules {
-		if m.Error == "" && m.Statements[0].UsesAny(leaves) {
+		if m.Error == "" && m.Statements[0].UsesAny(leaves) && f.canImport(m, found[i].Raises) {
 			f.addExample(found[i])
 		}
 	}
@@ -53,6 +57,16 @@ func (f *testFile) AddExamples(ctx context.Context, text string) (int, error) {
 		err = f.addDoctest(ctx, text, found)
 	}
 	return len(f.names), err
+}
+
+// canImport reports whether each name that code uses, but for one, has a known home.
+func (f *testFile) canImport(m *syntax.Module, except string) bool {
+	for name, line := range m.Missing {
+		if _, local := f.request.Home(name); line == "" && !local && name != except && name != repomap.ModuleOf(f.request.Subjects[0].File) {
+			return false
+		}
+	}
+	return true
 }
 
 // Prompt asks for bare asserts where a plain function allows, since they are the shortest.

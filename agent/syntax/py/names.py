@@ -10,7 +10,7 @@ HOMES = {
     "abc": "ABC abstractmethod",
     "collections": "Counter OrderedDict defaultdict deque namedtuple",
     "dataclasses": "dataclass field",
-    "datetime": "timedelta timezone",
+    "datetime": "date datetime timedelta timezone",
     "decimal": "Decimal",
     "enum": "Enum auto",
     "fractions": "Fraction",

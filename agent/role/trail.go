@@ -1,0 +1,111 @@
+package role
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"nightjar/agent/syntax"
+	"nightjar/agent/testrun"
+)
+
+// A trail holds at most trailLength functions. The model is turned to the first
+// few that it can write out in good time: those of up to longestFocus lines of code.
+const (
+	trailLength  = 40
+	focusesTried = 3
+	longestFocus = 80
+)
+
+// Trail is the code that a fix's failing tests run. A fault is likeliest where
+// few passing tests go, or they would have caught it.
+type Trail struct {
+	// Suspects are the functions, the likeliest first.
+	Suspects []Suspect
+	Lines    testrun.Coverage
+}
+
+// Suspect is a function on a trail.
+type Suspect struct {
+	Symbol
+	// Passes is how many passing tests run the loneliest of its lines.
+	Passes int
+	// Long reports that it is too long to ask the model for at a venture.
+	Long bool
+}
+
+// Follow returns the trail through the checked-out functions that may be changed. It is empty if it adds none to the step's own.
+func (t *Team) Follow(ctx context.Context, b Brief, ran testrun.Coverage) (Trail, error) {
+	repo, err := t.ownMap(ctx)
+	if err != nil {
+		return Trail{}, err
+	}
+	maps.DeleteFunc(ran, func(file string, _ map[int]int) bool {
+		return !slices.Contains(repo.Sources, file) || t.Policy.check(file) != nil
+	})
+	files := slices.Sorted(maps.Keys(ran))
+	modules, err := t.parseFiles(ctx, files...)
+	if err != nil {
+		return Trail{}, err
+	}
+	var suspects []Suspect
+	for _, file := range files {
+		for name, f := range modules[file].Named() {
+			if passes, ok := loneliest(ran[file], f); ok {
+				suspects = append(suspects, Suspect{Symbol{File: file, Name: name}, passes, f.End-max(f.Body, f.DocEnd) > longestFocus})
+			}
+		}
+	}
+	if !slices.ContainsFunc(suspects, func(s Suspect) bool { return !slices.ContainsFunc(b.Step.Symbols, s.is) }) {
+		return Trail{}, nil
+	}
+	ranked, err := repo.Rank(b.Task)
+	place := map[[2]string]int{}
+	for i, d := range ranked {
+		place[[2]string{d.File, d.Name}] = i - len(ranked)
+	}
+	slices.SortStableFunc(suspects, func(a, b Suspect) int {
+		return cmp.Or(a.Passes-b.Passes, place[[2]string{a.File, a.Name}]-place[[2]string{b.File, b.Name}])
+	})
+	return Trail{Suspects: suspects[:min(len(suspects), trailLength)], Lines: ran}, err
+}
+
+// loneliest returns the fewest passing tests on any line that ran in a function's body.
+func loneliest(lines map[int]int, f syntax.Statement) (passes int, ran bool) {
+	for line := f.Body; f.Kind == syntax.Function && line <= f.End; line++ {
+		if n, ok := lines[line]; ok && (!ran || n < passes) {
+			passes, ran = n, true
+		}
+	}
+	return passes, ran
+}
+
+// Around returns the step with the trail as its related code.
+func (t Trail) Around(step Step) Step {
+	if len(t.Suspects) > 0 {
+		step.Related = nil
+	}
+	for _, s := range t.Suspects {
+		if len(step.Related) < relatedShown && !slices.ContainsFunc(step.Symbols, s.is) {
+			step.Related = append(step.Related, s.Symbol)
+		}
+	}
+	return step
+}
+
+// Turn returns the step for an attempt. The first is at the step's own code, with
+// the trail in sight; later ones take the likeliest functions in turn, each alone.
+func (t Trail) Turn(step Step, attempt int) Step {
+	short := slices.DeleteFunc(slices.Clone(t.Suspects), func(s Suspect) bool { return s.Long })
+	long := slices.ContainsFunc(t.Suspects, func(s Suspect) bool { return s.Long && slices.ContainsFunc(step.Symbols, s.is) })
+	if len(short) == 0 || attempt == 0 && !long {
+		return t.Around(step)
+	}
+	return step.At(short[max(attempt-1, 0)%min(len(short), focusesTried)].Symbol)
+}
+
+// At returns the step narrowed to one function.
+func (s Step) At(focus Symbol) Step {
+	return Step{File: focus.File, Symbols: []Symbol{focus}, UserTests: s.UserTests, Guessed: s.Guessed || !slices.ContainsFunc(s.Symbols, focus.is)}
+}
