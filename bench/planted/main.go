@@ -29,7 +29,7 @@ type bug struct {
 var (
 	program  = flag.String("nightjar", "bin/nightjar", "the `program` to run")
 	model    = flag.String("model", "", "GGUF `file`")
-	agent    = flag.String("agent", "nightjar", "nightjar or plain")
+	agent    = flag.String("agent", "nightjar", "nightjar, plain or told")
 	every    = flag.Int("every", 1, "take every `n`th bug")
 	first    = flag.Int("first", 0, "the first `bug` to take, from 0")
 	packages = flag.String("packages", ".", "the `folder` that holds the unpacked packages")
@@ -42,7 +42,7 @@ var (
 func main() {
 	log.SetFlags(0)
 	if flag.Parse(); flag.NArg() != 1 || agents[*agent] == nil || *every < 1 || *first < 0 {
-		log.Fatal("usage: planted -model MODEL -packages FOLDER [-agent nightjar|plain] BUGS.jsonl")
+		log.Fatal("usage: planted -model MODEL -packages FOLDER [-agent nightjar|plain|told] BUGS.jsonl")
 	}
 	if err := run(flag.Arg(0)); err != nil {
 		log.Fatal(err)
@@ -90,7 +90,7 @@ type result struct {
 	seconds       float64
 }
 
-var agents = map[string]func(bug, string) (result, error){"nightjar": bug.nightjar, "plain": bug.plain}
+var agents = map[string]func(bug, string) (result, error){"nightjar": bug.nightjar, "plain": bug.plain, "told": bug.told}
 
 func (b bug) try(dir string) (r result, err error) {
 	if err := b.plant(dir); err != nil {
