@@ -44,7 +44,7 @@ func (c *cycle) confirm(ctx context.Context) (phase, error) {
 	case v.dissent > 0:
 		doubt = fmt.Sprintf("the tests pass, but so do versions of %s that behave otherwise; give more examples", names)
 	case v.Tweaked:
-		doubt = fmt.Sprintf("the tests pass after a small edit of %s that was found by trial, and nothing confirms it", "`"+v.Focus.Name+"`")
+		doubt = fmt.Sprintf("the tests pass after a small edit of %s that was found by trial, and nothing confirms it", c.subject(v.Change))
 	case c.Answers >= manyAnswers:
 		doubt = fmt.Sprintf("the tests pass, but with only one of %d answers, so perhaps by chance; give more examples", c.Answers)
 	default:
@@ -61,8 +61,16 @@ func (c *cycle) confirm(ctx context.Context) (phase, error) {
 	return checkpoint, err
 }
 
+// subject names what a change was meant for.
+func (c *cycle) subject(change role.Change) string {
+	if change.Focus.Name == "" {
+		return c.step().Names()
+	}
+	return "`" + change.Focus.Name + "`"
+}
+
 func (c *cycle) noteOrigin(change role.Change) {
-	if name := "`" + change.Focus.Name + "`"; change.Tweaked {
+	if name := c.subject(change); change.Tweaked {
 		c.note("the fix of " + name + " is a small edit that was found by trial")
 	} else if change.Afresh {
 		c.note(name + " was written afresh from its documentation; see that it keeps what is not documented")

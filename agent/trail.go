@@ -47,20 +47,16 @@ func (c *cycle) trace(ctx context.Context) error {
 	return err
 }
 
-// ask has the model answer for the function whose turn it is: where a fix stands, the one that it changed.
+// ask has the model answer for the function whose turn it is. It stays with one to confirm a fix, or to mend a slip.
 func (c *cycle) ask(ctx context.Context, team *role.Team, b role.Brief) ([]role.Change, error) {
-	if len(c.Trail.Suspects) == 0 {
-		return team.Implement(ctx, b, c.Change.Code)
-	}
-	b.Step = c.Trail.Turn(b.Step, c.CodeAttempts)
+	last := c.Change.Focus
 	if c.Standing != nil {
-		if focus := c.Jury[c.Jury.find(c.Standing.Key)].Focus; focus.Name != "" {
-			b.Step = c.step().At(focus)
-		}
+		last = c.Jury[c.Jury.find(c.Standing.Key)].Focus
 	}
-	previous := c.Change.Code
-	if c.Change.Focus.Name != b.Step.Symbols[0].Name {
-		previous = ""
+	if stays := c.Standing != nil || c.Failure != nil && c.Failure.Mechanical; stays && last.Name != "" && len(c.Trail.Suspects) > 0 {
+		b.Step = b.Step.At(last)
+	} else {
+		b.Step = c.Trail.Turn(b.Step, c.CodeAttempts)
 	}
-	return team.Implement(ctx, b, previous)
+	return team.Implement(ctx, b, c.Change.Code)
 }

@@ -40,8 +40,8 @@ var (
 	// correction matches what turns the result just given into the wrong one.
 	correction = regexp.MustCompile("^[`,; \t]*(?i:instead of|rather than|not|(?:(?:but|when)\\s+)?(?:it\\s+)?(?:should|must)\\s+(?:be|return|give)|" +
 		"(?:(?:\\.|but)\\s+)?(?:(?:I|we)\\s+)?expected)[`: \t]+")
-	// operand matches the end of a text after which a call is only one side of a comparison.
-	operand   = regexp.MustCompile(`[=!]=[ \t]*$`)
+	// operand matches the end of a text after which a call is only part of an expression.
+	operand   = regexp.MustCompile(`(?:[=!]=|[\d)] ?[+*/%])[ \t]*$`)
 	exception = regexp.MustCompile(`^[A-Z]\w*(?:Error|Exception|Iteration)\b|^Error\b`)
 	// boundary matches what may follow a whole result, unlike "2 items" or "2 + x".
 	boundary = regexp.MustCompile("^(?:[ \t]*(?:$|[\n;`)#]|//|\"\"\"|'''|[.,](?:\\s|$))|\\s+(?:and|but|while|whereas|because|since|so|instead|rather|not)\\b|\\s+\\([\\pL])")
@@ -51,16 +51,6 @@ var (
 func Find(text string, names []string) []Example {
 	return find(text, names, func(_, name, args string) bool {
 		return slices.Contains(names, name) && (args == "" || IsLiteral(args))
-	})
-}
-
-var callee = regexp.MustCompile(dotted.String() + `\(`)
-
-// Composed finds the examples in which one call stands inside another, as in `len(f(date(2020, 1, 1))) == 3`.
-// It leaves those after a prompt to [Doctest].
-func Composed(text string, names []string) []Example {
-	return find(text, names, func(before, name, args string) bool {
-		return name != "print" && !strings.HasSuffix(before, ">>> ") && !IsLiteral(args) && IsLiteral(callee.ReplaceAllString(args, "("))
 	})
 }
 

@@ -35,6 +35,7 @@ func TestFind(t *testing.T) {
 		"f(3) gives 5, but it should be 6.":                  `f(3) = 6`,
 		"f(3) returns 5, expected 6":                         `f(3) = 6`,
 		"f(3) gives 5. I expected 6, since it doubles":       `f(3) = 6`,
+		"1 + f(2) == 3":                                      ``,
 		"f(1) == f(2) gives True":                            ``,
 		"f(3) is 6, not 5":                                   `f(3) ~ 6`,
 		"f(0) raises ZeroDivisionError":                      `f(0) ~ ZeroDivisionError`,
@@ -63,6 +64,8 @@ func TestComposed(t *testing.T) {
 		`m.f(date(2020, 1, 1), by=span(days=2)) gives "a". I expected "b".`: `f(date(2020, 1, 1), by=span(days=2)) = "b"`,
 		`os.path.basename(f("a")) == "a" and len(f()) is 0`:                 `os.path.basename(f("a")) = "a"; len(f()) ~ 0`,
 		`f("g(1)") == 1, f(g(x)) == 2, f(g(1) + 1) == 3`:                    ``,
+		`"{:.2f}".format(f([1])) == "1.00", sum(f(3)) / len(f(3)) == 2.5`:   ``,
+		`str(f(1)) == 2.5, f(date.today()) == 3, f(Decimal("1.5")) == 1.5`:  ``,
 		"print(f(1)) should give 2\n>>> list(f(1))\n[1]":                    ``,
 	} {
 		if got := spell(Composed(text, []string{"f"})); got != want {

@@ -14,14 +14,14 @@ import (
 // few that it can write out in good time: those of up to longestFocus lines of code.
 const (
 	trailLength  = 40
-	focusesTried = 3
+	othersTried  = 3
 	longestFocus = 80
 )
 
 // Trail is the code that a fix's failing tests run. A fault is likeliest where
 // few passing tests go, or they would have caught it.
 type Trail struct {
-	// Suspects are the functions, the likeliest first.
+	// Suspects are the functions, the likeliest first. There are none if only the step's own ran.
 	Suspects []Suspect
 	Lines    testrun.Coverage
 }
@@ -35,7 +35,7 @@ type Suspect struct {
 	Long bool
 }
 
-// Follow returns the trail through the checked-out functions that may be changed. It is empty if it adds none to the step's own.
+// Follow returns the trail through the checked-out functions that may be changed.
 func (t *Team) Follow(ctx context.Context, b Brief, ran testrun.Coverage) (Trail, error) {
 	repo, err := t.ownMap(ctx)
 	if err != nil {
@@ -57,8 +57,10 @@ func (t *Team) Follow(ctx context.Context, b Brief, ran testrun.Coverage) (Trail
 			}
 		}
 	}
-	if !slices.ContainsFunc(suspects, func(s Suspect) bool { return !slices.ContainsFunc(b.Step.Symbols, s.is) }) {
+	if len(suspects) == 0 {
 		return Trail{}, nil
+	} else if !slices.ContainsFunc(suspects, func(s Suspect) bool { return !b.Step.has(s.Symbol) }) {
+		return Trail{Lines: ran}, nil
 	}
 	ranked, err := repo.Rank(b.Task)
 	place := map[[2]string]int{}
@@ -83,29 +85,44 @@ func loneliest(lines map[int]int, f syntax.Statement) (passes int, ran bool) {
 
 // Around returns the step with the trail as its related code.
 func (t Trail) Around(step Step) Step {
-	if len(t.Suspects) > 0 {
+	if len(t.Lines) > 0 {
 		step.Related = nil
 	}
 	for _, s := range t.Suspects {
-		if len(step.Related) < relatedShown && !slices.ContainsFunc(step.Symbols, s.is) {
+		if len(step.Related) < relatedShown && !step.has(s.Symbol) {
 			step.Related = append(step.Related, s.Symbol)
 		}
 	}
 	return step
 }
 
-// Turn returns the step for an attempt. The first is at the step's own code, with
-// the trail in sight; later ones take the likeliest functions in turn, each alone.
+// Turn returns the step for an attempt. The first is at the step's own code, with the
+// trail in sight; later ones take that and the likeliest other functions in turn, each alone.
 func (t Trail) Turn(step Step, attempt int) Step {
-	short := slices.DeleteFunc(slices.Clone(t.Suspects), func(s Suspect) bool { return s.Long })
-	long := slices.ContainsFunc(t.Suspects, func(s Suspect) bool { return s.Long && slices.ContainsFunc(step.Symbols, s.is) })
-	if len(short) == 0 || attempt == 0 && !long {
+	var turns []Symbol
+	others, long := 0, false
+	for _, s := range t.Suspects {
+		switch own := step.has(s.Symbol); {
+		case s.Long:
+			long = long || own
+		case own:
+			turns = append(turns, s.Symbol)
+		case others < othersTried:
+			turns, others = append(turns, s.Symbol), others+1
+		}
+	}
+	if len(turns) == 0 || attempt == 0 && !long {
 		return t.Around(step)
 	}
-	return step.At(short[max(attempt-1, 0)%min(len(short), focusesTried)].Symbol)
+	return step.At(turns[max(attempt-1, 0)%len(turns)])
 }
 
 // At returns the step narrowed to one function.
 func (s Step) At(focus Symbol) Step {
-	return Step{File: focus.File, Symbols: []Symbol{focus}, UserTests: s.UserTests, Guessed: s.Guessed || !slices.ContainsFunc(s.Symbols, focus.is)}
+	if s.Related = nil; !s.has(focus) {
+		s.File, s.Symbols, s.Guessed = focus.File, []Symbol{focus}, true
+	}
+	return s
 }
+
+func (s Step) has(symbol Symbol) bool { return slices.ContainsFunc(s.Symbols, symbol.is) }

@@ -3,6 +3,7 @@ package role
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 	"strings"
 
@@ -60,12 +61,16 @@ func (t *Team) Tweaks(ctx context.Context, b Brief, trail Trail) (Tweaks, error)
 		for _, e := range tweak.All(m.Source, start, end, t.Language.Traits().Comment, f.Params) {
 			edit := testrun.Edit{File: s.File, Edit: e}
 			passes, ran := trail.Lines[s.File][first+strings.Count(m.Source[start:max(start, e.Start)], "\n")]
-			if ran || len(trail.Suspects) == 0 {
-				all.Edits, all.homes[edit] = append(all.Edits, edit), s
-			}
-			if ran {
+			switch {
+			case len(trail.Suspects) == 0:
+			case ran:
 				remoteness[edit] = (1 + passes) * e.Rank
+			case b.Step.has(s): // a trace misses what other threads run
+				remoteness[edit] = math.MaxInt
+			default:
+				continue
 			}
+			all.Edits, all.homes[edit] = append(all.Edits, edit), s
 		}
 	}
 	slices.SortStableFunc(all.Edits, func(a, b testrun.Edit) int { return cmp.Compare(remoteness[a], remoteness[b]) })

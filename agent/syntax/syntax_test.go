@@ -56,8 +56,9 @@ func TestFaults(t *testing.T) {
 }
 
 func TestMissingNames(t *testing.T) {
-	modules, err := syntaxtest.Parser(t).Parse(t.Context(), syntax.Source{Text: "def g(x: List[int]):\n    import re\n    global total\n    total = 1\ndef f(a, *b):\n    total\n    c = [d for d in b]\n    return re.sub(a, c), Counter(), len(string), nowhere\n"})
-	want := map[string]string{"re": "import re", "Counter": "from collections import Counter", "List": "from typing import List", "string": "", "nowhere": ""}
+	modules, err := syntaxtest.Parser(t).Parse(t.Context(), syntax.Source{Text: "def g(x: List[int]):\n    import re\n    global total\n    total = 1\ndef f(a, *b):\n    total\n    c = [d for d in b]\n    return re.sub(a, c), Counter(), len(string), nowhere, date, datetime.now()\n"})
+	want := map[string]string{"re": "import re", "Counter": "from collections import Counter", "List": "from typing import List", "string": "", "nowhere": "",
+		"date": "", "datetime": "from datetime import datetime"}
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import datetime
 import symtable
 import sys
 
@@ -10,7 +11,7 @@ HOMES = {
     "abc": "ABC abstractmethod",
     "collections": "Counter OrderedDict defaultdict deque namedtuple",
     "dataclasses": "dataclass field",
-    "datetime": "date datetime timedelta timezone",
+    "datetime": "timedelta timezone",
     "decimal": "Decimal",
     "enum": "Enum auto",
     "fractions": "Fraction",
@@ -28,13 +29,17 @@ AMBIGUOUS = {"array", "code", "cmd", "keyword", "numbers", "queue", "this", "tok
 
 def missing_names(tree: ast.Module, source: str) -> dict[str, str]:
     """Map each unbound global name to the import that would supply it, or to ""."""
-    dotted = set()
+    dotted, called = set(), set()
     for node in ast.walk(tree):
         match node:
             case ast.alias(name="*"):
                 return {}
+            case ast.Attribute(value=ast.Name(id="datetime"), attr=attr):
+                (dotted if hasattr(datetime, attr) else called).add("datetime")
             case ast.Attribute(value=ast.Name(id=name)):
                 dotted.add(name)
+            case ast.Call(func=ast.Name(id=name)):
+                called.add(name)
     used, bound = set(), set(dir(builtins))
     top = symtable.symtable(source, "<source>", "exec")
     scopes = [top]
@@ -48,13 +53,15 @@ def missing_names(tree: ast.Module, source: str) -> dict[str, str]:
             elif symbol.is_referenced():
                 used.add(symbol.get_name())
     return {
-        name: supplier(name, name in dotted)
+        name: supplier(name, name in dotted, name in called)
         for name in used - bound
         if name.isidentifier() and not name.startswith("__")
     }
 
 
-def supplier(name: str, has_attributes: bool) -> str:
+def supplier(name: str, has_attributes: bool, is_called: bool) -> str:
+    if name in ("date", "datetime") and is_called:  # else it may be a variable
+        return f"from datetime import {name}"
     is_module = name in sys.stdlib_module_names and name not in AMBIGUOUS
     if has_attributes and (is_module or name == "pytest"):
         return f"import {name}"

@@ -38,12 +38,9 @@ class Source:
 
     def __init__(self, file: Path) -> None:
         self.file, self.text = str(file), file.read_bytes()
-        paths = {
-            (code.co_name, code.co_firstlineno): path
-            for path, code in codes(self.text, self.file).items()
-        }
+        paths = {code: path for path, code in codes(self.text, self.file).items()}
         self.loaded = [
-            (f, paths.get((f.__code__.co_name, f.__code__.co_firstlineno), ()))
+            (f, paths.get(f.__code__, ()))
             for f in gc.get_objects()
             if type(f) is FunctionType and f.__code__.co_filename == self.file
         ]
