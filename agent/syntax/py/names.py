@@ -29,7 +29,7 @@ AMBIGUOUS = {"array", "code", "cmd", "keyword", "numbers", "queue", "this", "tok
 
 def missing_names(tree: ast.Module, source: str) -> dict[str, str]:
     """Map each unbound global name to the import that would supply it, or to ""."""
-    dotted, called = set(), set()
+    dotted, called = set[str](), set[str]()
     for node in ast.walk(tree):
         match node:
             case ast.alias(name="*"):
