@@ -69,12 +69,7 @@ func find(text string, names []string, wanted func(before, name, args string) bo
 		if operand.MatchString(text[max(0, at[0]-4):at[0]]) {
 			continue
 		}
-		// Methods and attributes of the result belong to the call.
-		end := n
-		for method := member.FindString(rest[end:]); method != ""; method = member.FindString(rest[end:]) {
-			end += len(method)
-			end += Bracketed(rest[end:])
-		}
+		end := chain(rest)
 		call, rest := name+rest[:end], rest[end:]
 		e, ok := result(rest, strings.HasSuffix(text[:at[0]], ">>> "))
 		if e.Call = call; ok && !slices.ContainsFunc(found, func(o Example) bool { return o.Call == e.Call && o.Value == e.Value }) {
@@ -82,6 +77,16 @@ func find(text string, names []string, wanted func(before, name, args string) bo
 		}
 	}
 	return found
+}
+
+// chain returns the length of the arguments that text starts with, and of the methods and attributes that follow.
+func chain(text string) int {
+	end := Bracketed(text)
+	for method := member.FindString(text[end:]); method != ""; method = member.FindString(text[end:]) {
+		end += len(method)
+		end += Bracketed(text[end:])
+	}
+	return end
 }
 
 // result reads the result that follows a call.

@@ -78,6 +78,27 @@ func TestComposed(t *testing.T) {
 	}
 }
 
+func TestReported(t *testing.T) {
+	for text, want := range map[string]string{
+		"V.parse('1+2') gives me 1-2, whereas it ought to be 1.2+3.":          `str(V.parse('1+2')) = "1.2+3"`,
+		"I expected the integer 3 from `V(str, g(int)).run('3')` but got '3'": `V(str, g(int)).run('3') = 3`,
+		"It mangles:\n\n>>> m.f('ab')\n'aab'\n\nThat should be 'a'.":          `f('ab') = 'a'`,
+		"f() is broken. V.parse('1') gives 2. It should be 1.":                `V.parse('1') = 1`,
+		"f(1) gives 2 and f(2) gives 3. It should be 4.":                      ``,
+		"f(1) gives 2. It should be 3 items.":                                 ``,
+		"f(1) gives 2. It should be larger, and the default should be 4.":     ``,
+		"f(1) gives 2. That should be 3 instead of 2.":                        ``,
+		"f(x) gives 2. It should be 3.":                                       ``,
+		"2 * f(1) gives 2. It should be 4.":                                   ``,
+	} {
+		names := []string{"f", "V"}
+		stated := Reported(text, names)
+		if got := spell(append(Find(stated, names), Composed(stated, names)...)); got != want {
+			t.Errorf("%s gave %s", text, got)
+		}
+	}
+}
+
 func TestVaryKeepsTheShapeOfACall(t *testing.T) {
 	got := spell(Vary(Find(`f(2, "ab") == 1, f([]int{1, -4}) == 2`, []string{"f"}), 40))
 	for _, want := range []string{`f(3, "ab") = 1`, `f(2, "ba") = 1`, `f([]int{-4, 1}) = 2`, `f([]int{}) = 2`, `f([]int{1, -3}) = 2`} {

@@ -34,6 +34,9 @@ func (t *Team) beginning(b Brief, sc scene) string {
 		start = edit.Reindent(briefOpening(m, statement), "")
 	case exists:
 		start = cmp.Or(statement.Lead, start)
+		if !m.Braces && statement.Start < statement.Line { // a decorator decides the first parameter
+			start = edit.Reindent(m.Text(statement.Start, statement.Line-1), "") + start
+		}
 	case s.Params != "" && !s.isMethod() && !traits.Compiled:
 		start = strings.TrimSuffix(start, "(") + s.Params
 	}

@@ -115,6 +115,15 @@ func (s Step) Leaves() []string {
 	return names
 }
 
+// tops lists the names that tests import to reach the step's symbols.
+func (s Step) tops() []string {
+	var names []string
+	for _, symbol := range s.Symbols {
+		names = append(names, symbol.top())
+	}
+	return names
+}
+
 // waysIn lists the names through which a test may reach the step's code. A special or private
 // method is reached through its class, and a guess through any of the code that the map points at.
 func (s Step) waysIn() []string {

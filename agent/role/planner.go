@@ -26,7 +26,7 @@ var (
 	asksForTests   = regexp.MustCompile(`(?i)^(?:please\s+)?(?:(?:add|write|create)\s+(?:\w+\s+){0,2}?tests?(?:\s+cases?)?\s+(?:for|to|of|that|covering)\b|(?:increase|improve)\s+(?:\w+\s+){0,2}coverage\b)`)
 	asksForDocs    = regexp.MustCompile(`(?i)^(?:please\s+)?(?:document\b|(?:add|write|update|improve|fix|create)\s+(?:(?:an?|the|missing|short)\s+)*(?:docstrings?|documentation|(?:doc|jsdoc|javadoc|kdoc) comments?|jsdoc|javadoc|kdoc)(?:\s+(?:to|for|of|in)\b|\W*$))`)
 	asksToTidy     = regexp.MustCompile(`(?i)^(?:please\s+)?refactor\b|without changing (?:its |the |their )?behaviou?r`)
-	reportsBug     = regexp.MustCompile(`(?i)\b(?:fix|bugs?|broken|wrong(?:ly)?|incorrect(?:ly)?|crash(?:es)?|fails?|failing|instead of|(?:I|we) expected)\b`)
+	reportsBug     = regexp.MustCompile(`(?i)\b(?:fix|bugs?|broken|wrong(?:ly)?|incorrect(?:ly)?|crash(?:es)?|fails?|failing|instead of|(?:I|we) expected|gives me|gave me|(?:I|we) wanted)\b`)
 	asksForNew     = regexp.MustCompile(`(?i)\b(?:add|write|create|implement|define)\s+(?:\w+\s+){0,3}?(?:function|helper)\b`)
 	asksToRun      = regexp.MustCompile(`(?i)\b(?:script|command[- ]line|cli|__main__|argv|argparse)\b`)
 	namesModule    = regexp.MustCompile("(?i)\\bmodule\\s+(?:(?:named|called)\\s+`?|`)([\\w.]*\\w)|\\bthe\\s+`?([\\w.]+)`?\\s+module\\b")

@@ -88,6 +88,8 @@ func TestPlan(t *testing.T) {
 		"Fix parse() so that it skips blank lines, as described in README.md":                                            "fix: parse app/text.py",
 		"Implement the features in SPEC.md":                                                                              "feature: +triple calc.py",
 		"The last page is missing when the count is odd":                                                                 "fix: last_page app/paging.py",
+		"Class names with a digit are wrapped wrongly":                                                                   "fix: wrap app/text.py",
+		"slugify('A') gives me A, whereas it ought to be a":                                                              "fix: slugify app/text.py",
 		"Wrapping text drops the last word":                                                                              "fix: wrap app/text.py",
 		"A wrapped text loses its last word":                                                                             "fix: wrap app/text.py",
 		"A helper for counting vowels":                                                                                   "feature: +guessed app/guessed.py",

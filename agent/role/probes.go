@@ -26,7 +26,7 @@ func (t *Team) Probes(ctx context.Context, b Brief, tests Tests) (Tests, error) 
 	}
 	var text strings.Builder
 	stated, names := tests.Source+"\n"+tests.Files[tests.Path], b.Step.Leaves()
-	for _, e := range example.Vary(slices.Concat(example.Find(stated, names), example.Composed(tests.Source, names)), maxProbes) {
+	for _, e := range example.Vary(slices.Concat(example.Find(stated, names), example.Composed(tests.Source, b.Step.tops())), maxProbes) {
 		fmt.Fprintf(&text, "%s == %s\n", e.Call, e.Value)
 	}
 	if text.Len() == 0 {

@@ -151,6 +151,12 @@ func (r Red) All() []string { return slices.Concat(r.Failing, r.Passing) }
 // ownFaults are the exceptions that, raised in a test's own lines, show a broken test.
 var ownFaults = []string{"NameError", "UnboundLocalError", "ImportError", "ModuleNotFoundError", "SyntaxError", "ReferenceError"}
 
+// misuses reports whether an exception in a test's own lines shows that it calls existing code
+// wrongly. A fix that passed such a test would bend the code to the model's idea of it.
+func (b Brief) misuses(exception string) bool {
+	return b.Kind == Fix && (exception == "AttributeError" || exception == "TypeError") && !strings.Contains(b.Task, exception)
+}
+
 // ProveRed judges a run of a step's tests before any change, and returns them
 // without the broken ones. For a tests-only task it is the failing tests that
 // go. It returns ErrNotRed or a *Failure where they prove nothing.
@@ -180,7 +186,7 @@ func (t *Team) ProveRed(ctx context.Context, b Brief, tests Tests, run testrun.R
 		case c.Status == testrun.Passed:
 			red.Passing = append(red.Passing, id)
 		case own && (c.Status == testrun.Errored || c.Status == testrun.Skipped || b.Kind == TestsOnly ||
-			c.File == tests.Path && slices.Contains(ownFaults, c.Error)):
+			c.File == tests.Path && (slices.Contains(ownFaults, c.Error) || tests.IsGenerated(id) && b.misuses(c.Error))):
 			drop = append(drop, name)
 			objection = refuse(TestWriter, brokenLesson, "`%s` is broken: %s", name, clip(c.Message))
 		case c.Bad():

@@ -1,6 +1,7 @@
 package role
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -153,7 +154,7 @@ func (sc scene) underTest() []string {
 // statedText returns the task, and the documentation where the task is to make the code do what that says.
 func (sc scene) statedText(b Brief) string {
 	var text strings.Builder
-	text.WriteString(b.Task)
+	text.WriteString(cmp.Or(b.reported(), b.Task))
 	for _, s := range b.Step.Symbols {
 		if m, statement, ok := sc.find(s); ok && (statement.Stub || b.Kind == Fix) {
 			text.WriteString("\n\n" + opening(m, statement))
@@ -163,6 +164,14 @@ func (sc scene) statedText(b Brief) string {
 		return example.WithCalls(text.String(), b.Step.Symbols[0].Name)
 	}
 	return text.String()
+}
+
+// reported returns the example that the report of a bug amounts to, or "". The report's own text would pass the bug for one.
+func (b Brief) reported() string {
+	if b.Kind != Fix || !b.Sole {
+		return ""
+	}
+	return example.Reported(b.Task, b.Step.tops())
 }
 
 var needsSetup = regexp.MustCompile(`(?i)\b(?:raises?|raising|throws?|files?|paths?|prints?|stdout|in[- ]place|mutates?)\b`)
