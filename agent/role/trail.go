@@ -10,8 +10,8 @@ import (
 	"nightjar/agent/testrun"
 )
 
-// A trail holds at most trailLength functions. The model is turned to the first
-// few that it can write out in good time: those of up to longestFocus lines of code.
+// A trail holds at most trailLength functions. Beside the step's own, the model is turned to
+// othersTried that it can write out in good time: those of up to longestFocus lines of code.
 const (
 	trailLength  = 40
 	othersTried  = 3
