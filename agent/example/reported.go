@@ -12,7 +12,7 @@ var (
 	cue = regexp.MustCompile("(?i)\\b(?:(?:should|must|ought to|supposed to)\\s+(?:be|return|give|yield)|expect(?:ed|ing)?|wanted|instead of|rather than)" +
 		"(?:\\s+to (?:get|see))?(?:\\s+(?:the|an?)\\s+(?:integer|number|string|list|value))?[:\\s]+`?")
 	// bare matches a result that is shown as it prints, such as 1.2.0 or 13th.
-	bare   = regexp.MustCompile("^[\\w.+:/-]*\\d(?:[\\w.+:/-]*\\w)?")
+	bare   = regexp.MustCompile(`^[\w.+:/-]*\d(?:[\w.+:/-]*\w)?`)
 	source = regexp.MustCompile(`^ (?:from|back|here)\b`)
 )
 
