@@ -117,9 +117,10 @@ func mentions(text string) []mention {
 			continue
 		}
 		named := strings.HasSuffix(strings.TrimRight(m.before, " `'\""), "named") || strings.HasSuffix(strings.TrimRight(m.before, " `'\""), "called")
-		m.code = marked || m.noun != "" && (named || m.noun == "class" && m.name != strings.ToLower(m.name) || nounBefore.MatchString(m.before) && opensClause(text[end:]))
 		// "Class names with a digit are wrong" opens with its subject.
-		m.code = m.code && (marked || !strings.HasSuffix(m.name, "s") || len(strings.Fields(m.before)) > 1)
+		subject := strings.HasSuffix(m.name, "s") && len(strings.Fields(m.before)) <= 1
+		m.code = marked || m.noun != "" && (named || m.noun == "class" && m.name != strings.ToLower(m.name) ||
+			!subject && nounBefore.MatchString(m.before) && opensClause(text[end:]))
 		m.declared = m.code && (m.noun != "" || m.params != "" && creating.MatchString(m.before) && !slices.Contains(builtinNames, m.name))
 		m.after = text[end:]
 		m.joined = lastEnd >= 0 && joiner.MatchString(text[lastEnd:at[0]])

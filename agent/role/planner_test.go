@@ -90,6 +90,7 @@ func TestPlan(t *testing.T) {
 		"The last page is missing when the count is odd":                                                                 "fix: last_page app/paging.py",
 		"Class names with a digit are wrapped wrongly":                                                                   "fix: wrap app/text.py",
 		"slugify('A') gives me A, whereas it ought to be a":                                                              "fix: slugify app/text.py",
+		"Class Settings in settings.py":                                                                                  "feature: +Settings settings.py",
 		"Wrapping text drops the last word":                                                                              "fix: wrap app/text.py",
 		"A wrapped text loses its last word":                                                                             "fix: wrap app/text.py",
 		"A helper for counting vowels":                                                                                   "feature: +guessed app/guessed.py",
