@@ -21,7 +21,7 @@ func (c *cycle) pinpoint(ctx context.Context) error {
 	)
 	for suspects := slices.Concat(c.step().Symbols, c.step().Related); len(suspects) > 0; {
 		s := suspects[0]
-		if suspects = suspects[1:]; slices.ContainsFunc(tried, func(o role.Symbol) bool { return o.File == s.File && o.Name == s.Name }) {
+		if suspects = suspects[1:]; slices.ContainsFunc(tried, s.Is) {
 			continue
 		}
 		tried = append(tried, s)

@@ -27,7 +27,7 @@ func (c *cycle) trace(ctx context.Context) error {
 	// Tracing slows tests several times over.
 	tests, limit := failing, c.tools.team.Language.Traits().Slack/3+8*c.Pace
 	if c.Suite.Elapsed <= slowSuite {
-		tests, limit = slices.Concat(failing, c.Suite.IDs(func(t testrun.Case) bool { return t.Status == testrun.Passed })), limit+8*c.Suite.Elapsed
+		tests, limit = slices.Concat(failing, c.Suite.Passing()), limit+8*c.Suite.Elapsed
 	}
 	var ran testrun.Coverage
 	_, err := c.sandboxed(ctx, c.RedTree, func(testrun.Runner) (_ testrun.Report, err error) {

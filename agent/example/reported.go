@@ -25,12 +25,12 @@ func Reported(text string, names []string) string {
 	}
 	call, end := "", 0
 	for _, at := range callee.FindAllStringIndex(text, -1) {
-		n := chain(text[at[1]-1:])
-		if at[0] < end || n == 0 {
+		if at[0] < end {
 			continue
 		}
+		n := chain(text[at[1]-1:])
 		end = at[1] - 1 + n
-		if n == len("()") { // it only names the function
+		if n <= len("()") { // it is unclosed, or only names the function
 			continue
 		} else if call != "" && call != text[at[0]:end] || midway.MatchString(text[max(0, at[0]-8):at[0]]) {
 			return ""

@@ -115,7 +115,7 @@ func (sc scene) sources() []excerpt {
 			code = skeleton(m, statement) + m.Text(statement.DocEnd+1, statement.End)
 		}
 		// One long guess must not crowd out the others.
-		if optional && (len(code) > budget || len(code) > sc.budget/3 && slices.ContainsFunc(sc.step.Related, s.is)) {
+		if optional && (len(code) > budget || len(code) > sc.budget/3 && slices.ContainsFunc(sc.step.Related, s.Is)) {
 			code = skeleton(m, statement)
 		} else {
 			shown = append(shown, s)

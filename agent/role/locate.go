@@ -48,7 +48,7 @@ func (p *planner) relate(ctx context.Context, b Brief, plan Plan) error {
 		}
 		known := slices.Concat(step.Symbols, step.Context)
 		for _, d := range ranked {
-			if len(plan.Steps[i].Related) < relatedShown && !slices.ContainsFunc(known, symbolOf(d).is) {
+			if len(plan.Steps[i].Related) < relatedShown && !slices.ContainsFunc(known, symbolOf(d).Is) {
 				plan.Steps[i].Related, known = append(plan.Steps[i].Related, symbolOf(d)), append(known, symbolOf(d))
 			}
 		}

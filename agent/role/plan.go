@@ -83,7 +83,8 @@ func (s Symbol) top() string {
 // leaf returns the name by which code refers to the symbol.
 func (s Symbol) leaf() string { return s.Name[strings.LastIndexByte(s.Name, '.')+1:] }
 
-func (s Symbol) is(other Symbol) bool { return s.File == other.File && s.Name == other.Name }
+// Is reports whether two symbols are the same definition.
+func (s Symbol) Is(other Symbol) bool { return s.File == other.File && s.Name == other.Name }
 
 func (s Symbol) isMethod() bool { return strings.Contains(s.Name, ".") }
 

@@ -125,4 +125,4 @@ func (s Step) At(focus Symbol) Step {
 	return s
 }
 
-func (s Step) has(symbol Symbol) bool { return slices.ContainsFunc(s.Symbols, symbol.is) }
+func (s Step) has(symbol Symbol) bool { return slices.ContainsFunc(s.Symbols, symbol.Is) }

@@ -50,7 +50,7 @@ func (t *Team) Tweaks(ctx context.Context, b Brief, trail Trail) (Tweaks, error)
 	remoteness := map[testrun.Edit]int{}
 	for i, s := range functions {
 		m, f, exists := sc.find(s)
-		if !exists || f.Kind != syntax.Function || f.Stub || f.Body <= f.Line || slices.ContainsFunc(functions[:i], s.is) {
+		if !exists || f.Kind != syntax.Function || f.Stub || f.Body <= f.Line || slices.ContainsFunc(functions[:i], s.Is) {
 			continue
 		}
 		first := max(f.Body, f.DocEnd+1)

@@ -110,6 +110,9 @@ func (r Report) IDs(keep func(Case) bool) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(r.Cases)), func(id string) bool { return !keep(r.Cases[id]) })
 }
 
+// Passing lists the tests that passed.
+func (r Report) Passing() []string { return r.IDs(func(c Case) bool { return c.Status == Passed }) }
+
 // Count returns how many tests passed, went wrong and were skipped.
 func (r Report) Count() (passed, bad, skipped int) {
 	for _, c := range r.Cases {
@@ -144,7 +147,7 @@ func (r Report) NotPassed(ids []string) []string {
 
 // Regressions returns the tests that passed in before and do not pass now.
 func (r Report) Regressions(before Report) []string {
-	return r.NotPassed(before.IDs(func(c Case) bool { return c.Status == Passed }))
+	return r.NotPassed(before.Passing())
 }
 
 // ID spells a test's id from its file and dotted name.
