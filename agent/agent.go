@@ -34,6 +34,8 @@ type Settings struct {
 	// MaxCost, unless it is zero, bounds in US dollars the run that began at Start.
 	MaxCost float64
 	Start   time.Time
+	// Free reports that the models are local files, whose calls cost only time.
+	Free bool
 	// Deadline is when the run ends, or zero. Persist spends the time until then on tasks that were given up.
 	Deadline time.Time
 	Persist  bool

@@ -30,6 +30,13 @@ func (s solution) agrees(other solution) bool {
 	return true
 }
 
+func (s solution) favour() int {
+	if s.Foreseen || !s.Tweaked {
+		return 1
+	}
+	return 0
+}
+
 // jury is the solutions to a step so far. Wrong ones tend to be wrong in different ways, and right ones agree.
 type jury []solution
 
@@ -67,13 +74,14 @@ const settlingLead = 2
 
 func (v verdict) settled() bool { return v.support-v.dissent >= settlingLead }
 
-// verdict prefers passing every test, then support, then the fewest crashes, then the least change of behaviour, then the earliest.
+// verdict prefers passing every test, then support, then a small edit that the model
+// suggested, then the fewest crashes, then the least change of behaviour, then the earliest.
 func (j jury) verdict() verdict {
 	if len(j) == 0 {
 		return verdict{}
 	}
 	return j.judge(slices.MaxFunc(j, func(a, b solution) int {
-		return cmp.Or(min(len(b.Missed), 1)-min(len(a.Missed), 1), j.support(a)-j.support(b), len(a.Results)-len(b.Results), a.Kept-b.Kept)
+		return cmp.Or(min(len(b.Missed), 1)-min(len(a.Missed), 1), j.support(a)-j.support(b), a.favour()-b.favour(), len(a.Results)-len(b.Results), a.Kept-b.Kept)
 	}))
 }
 

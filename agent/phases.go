@@ -39,10 +39,13 @@ func (c *cycle) plan(ctx context.Context) (phase, error) {
 		}
 	}
 	c.Plan = made
+	if err := c.reenact(ctx); err != nil {
+		return "", err
+	}
 	if err := c.pinpoint(ctx); err != nil {
 		return "", err
 	}
-	planned := event.Planned{Kind: string(made.Kind)}
+	planned := event.Planned{Kind: string(c.Plan.Kind)}
 	for _, step := range c.Plan.Steps {
 		planned.Steps = append(planned.Steps, step.String())
 	}
@@ -100,7 +103,7 @@ func (c *cycle) oneExampleServes() bool {
 	step := c.step()
 	passing, _, _ := c.Suite.Count()
 	lastRound := c.Rollbacks > 0 && c.Rollbacks == c.Settings.MaxRollbacks-1
-	return len(step.Symbols) > 0 && step.Symbols[0].Illustrated || step.Pinpointed || c.Plan.Kind == role.Fix && passing > 0 || lastRound
+	return len(step.Symbols) > 0 && step.Symbols[0].Illustrated || step.Pinpointed || len(step.Symptoms) > 0 || c.Plan.Kind == role.Fix && passing > 0 || lastRound
 }
 
 func (c *cycle) proveRed(ctx context.Context) (phase, error) {
@@ -273,6 +276,9 @@ func (c *cycle) note(text string) {
 func (c *cycle) checkpoint(ctx context.Context) (phase, error) {
 	if c.Overruled && c.Tests.Examples == 0 {
 		c.Unconfirmed = fmt.Sprintf("only the model's own tests prove %s, and some of those were wrong; give an example", c.step().Names())
+	}
+	if onlyRuns(c.step()) {
+		c.Unconfirmed = "the reported call no longer crashes, but nothing says what it should give"
 	}
 	evidence := &c.task.Evidence
 	if c.Plan.Kind == role.TestsOnly {

@@ -51,6 +51,8 @@ func (c *cycle) pinpoint(ctx context.Context) error {
 // refocus turns a step that was rolled back to the next guess, if it was one. A pinpointed step gets a second round first.
 func (c *cycle) refocus() {
 	switch step := c.step(); {
+	case len(step.Symptoms) > 0 && len(c.Red.Failing) == 0: // they made no test
+		c.Plan.Steps[c.Step].Symptoms = nil
 	case step.Pinpointed && c.Step == 0 && c.Rollbacks == 2:
 		c.Plan.Steps, c.Tweaked = c.Unpinned, false
 	case step.Guessed && len(step.Related) > 0:

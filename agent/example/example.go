@@ -10,12 +10,25 @@ import (
 
 // Example is a call and its result, as a task or a docstring states them.
 type Example struct {
-	Call string
+	// Setup holds the statements to run before the call.
+	Setup, Call string
 	// Value is the literal result, or "" for a call that fails. Raises may then name the exception.
 	Value, Raises string
+	// Runs reports that the call need only not fail.
+	Runs bool
 	// Loose reports wording such as "f(1) returns 2", which may describe a bug
 	// as well as what is wanted.
 	Loose bool
+}
+
+func (e Example) String() string {
+	switch {
+	case e.Runs:
+		return e.Call + " raises nothing"
+	case e.Value == "":
+		return e.Call + " raises " + e.Raises
+	}
+	return e.Call + " == " + e.Value
 }
 
 const identifier = `[\pL_][\pL\pN_]*`

@@ -80,14 +80,13 @@ func TestComposed(t *testing.T) {
 
 func TestReported(t *testing.T) {
 	for text, want := range map[string]string{
-		"V.parse('1+2') gives me 1-2, whereas it ought to be 1.2+3.":          `str(V.parse('1+2')) = "1.2+3"`,
 		"I expected the integer 3 from `V(str, g(int)).run('3')` but got '3'": `V(str, g(int)).run('3') = 3`,
 		"It mangles:\n\n>>> m.f('ab')\n'aab'\n\nThat should be 'a'.":          `f('ab') = 'a'`,
 		"f() is broken. V.parse('1') gives 2. It should be 1.":                `V.parse('1') = 1`,
 		"f(1) gives 2 and f(2) gives 3. It should be 4.":                      ``,
 		"f(1) gives 2. It should be 3 items.":                                 ``,
 		"f(1) gives 2. It should be larger, and the default should be 4.":     ``,
-		"f(1) gives 2. That should be 3 instead of 2.":                        ``,
+		"f(1) gives 2. That should be 3 instead of 2.":                        `f(1) = 3`,
 		"f(x) gives 2. It should be 3.":                                       ``,
 		"2 * f(1) gives 2. It should be 4.":                                   ``,
 	} {

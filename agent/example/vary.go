@@ -1,6 +1,7 @@
 package example
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -24,7 +25,7 @@ func Vary(examples []Example, n int) (varied []Example) {
 			e.Call = calls[i][(round+i)%len(calls[i])]
 			same := func(o Example) bool { return o.Call == e.Call }
 			if len(varied) < n && !slices.ContainsFunc(varied, same) && !slices.ContainsFunc(examples, same) {
-				varied = append(varied, Example{Call: e.Call, Value: e.Value})
+				varied = append(varied, Example{Setup: e.Setup, Call: e.Call, Value: e.Value})
 			}
 		}
 	}
@@ -33,6 +34,9 @@ func Vary(examples []Example, n int) (varied []Example) {
 
 func varyCall(call string) (calls []string) {
 	open := strings.IndexByte(call, '(')
+	if open < 0 || Bracketed(call[open:]) == 0 {
+		return nil
+	}
 	end := open + Bracketed(call[open:]) - 1
 	args := elements(call[open+1 : end])
 	for i, arg := range args {
@@ -45,6 +49,7 @@ func varyCall(call string) (calls []string) {
 
 var (
 	whole   = regexp.MustCompile(`^-?\d{1,9}$`)
+	digits  = regexp.MustCompile(`\d{1,9}`)
 	plain   = regexp.MustCompile(`^(?:"[^"\\]*"|'[^'\\]{2,}')$`) // 'a' may be a character
 	keyword = regexp.MustCompile(`^` + identifier + `\s*=\s*`)
 	listing = regexp.MustCompile(`(?s)^((?:` + maker + `[({\[])|\[)(.*)([)}\]])$`)
@@ -83,6 +88,10 @@ func varyValue(value string) (others []string) {
 		}
 		for _, parts := range rearranged(strings.Split(text, gap)) {
 			others = append(others, quote+strings.Join(parts, gap)+quote)
+		}
+		for _, at := range digits.FindAllStringIndex(value, 4) { // a date or a version stays one
+			n, _ := strconv.Atoi(value[at[0]:at[1]])
+			others = append(others, fmt.Sprintf("%s%0*d%s", value[:at[0]], at[1]-at[0], n+1, value[at[1]:]))
 		}
 	} else if x, err := strconv.ParseFloat(value, 64); err == nil {
 		others = []string{strconv.FormatFloat(x*1.5, 'f', 3, 64), strconv.FormatFloat(x/4, 'f', 3, 64)}

@@ -20,6 +20,8 @@ type TestRequest struct {
 	Framework string
 	// Sole reports that no other step comes, so whatever else an example calls works already.
 	Sole bool
+	// Symptoms are examples beside those of any text, in a language whose runner is a [testrun.Evaluator].
+	Symptoms []example.Example
 }
 
 // UnderTest lists the names that tests must take from the project.

@@ -22,8 +22,8 @@ type Change struct {
 	Disputed bool
 	// Votes counts the model's answers that gave it, and Counted those of them that the judge has seen.
 	Votes, Counted int
-	// Tweaked reports that it is a small edit, found by trial.
-	Tweaked bool
+	// Tweaked reports that it is a small edit, found by trial, and Foreseen that the model suggested it.
+	Tweaked, Foreseen bool
 	// Focus is the function that it was meant for.
 	Focus Symbol
 	// Afresh reports that the model was shown the function's documentation and not its code.

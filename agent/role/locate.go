@@ -104,6 +104,8 @@ var (
 	// statement matches the opening of a sentence that describes, as most reports of a bug do, rather than commands.
 	statement = regexp.MustCompile(`(?i)^(?:the|an?|this|it|my|our|every|all|some|when|whenever|if|with|for|in|on|after|sometimes|\w+ing|\w{2,}[^be\W]ed|\w+[a-rt-z]s)\b|` +
 		`^(?:[^\s.:]+\s+){1,12}?(?:is|are|was|were|does|doesn't|no longer|never)\b`)
+	// complaint matches what a call does, set against what it should.
+	complaint = regexp.MustCompile(`(?is)\)\W?\s+(?:returns|gives|raises|throws|prints|produces|yields|comes)\b.*\b(?:but|(?:al)?though|whereas|should|ought|expect(?:ed)?|rather than)\b`)
 	// wish matches a request for something new, however it opens.
 	wish = regexp.MustCompile(`(?i)^(?:please|add|write|create|implement|define|make|return|check|find|given)\b|` +
 		`\b(?:needs?|wants?|would like|add|write|create|implement)\s+(?:an?|to)\b|\b(?:function|class|method|script)\s+(?:that|which|to)\b|` +
@@ -112,7 +114,7 @@ var (
 
 // reports tells whether the task is the report of a bug.
 func (p *planner) reports() bool {
-	return reportsBug.MatchString(p.text) || len(p.repo.Sources) > 0 && statement.MatchString(p.text) && !wish.MatchString(p.text)
+	return reportsBug.MatchString(p.text) || len(p.repo.Sources) > 0 && (statement.MatchString(p.text) || complaint.MatchString(p.text)) && !wish.MatchString(p.text)
 }
 
 // guess finds something to work on in a task that names nothing: existing
@@ -136,19 +138,20 @@ func (p *planner) guess(ctx context.Context, b Brief, kind Kind) error {
 			}
 		}
 	}
-	words := repomap.Words(p.text)
-	spelledOut := func(d repomap.Definition) bool {
-		name := repomap.Words(symbolOf(d).leaf())
-		return len(name) > 0 && !slices.ContainsFunc(name, func(w string) bool { return !slices.Contains(words, w) })
-	}
 	switch {
 	case len(p.targets) > 0:
 		return nil
-	case len(ranked) > 0 && (kind != Feature || !asksForNew.MatchString(p.text) && spelledOut(ranked[0])):
+	case len(ranked) > 0 && (kind != Feature || !asksForNew.MatchString(p.text) && spelledOut(symbolOf(ranked[0]).leaf(), repomap.Words(p.text))):
 		p.targets, p.guessed = []Symbol{symbolOf(ranked[0])}, true
 		return nil
 	case kind != Feature:
 		return &Failure{Reason: "no code in the project matches the task; name the function or the file", Hopeless: true}
 	}
 	return p.askForNames(ctx, b)
+}
+
+// spelledOut reports whether each word of a name is among some words.
+func spelledOut(name string, words []string) bool {
+	parts := repomap.Words(name)
+	return len(parts) > 0 && !slices.ContainsFunc(parts, func(w string) bool { return !slices.Contains(words, w) })
 }

@@ -3,6 +3,8 @@ package role
 import (
 	"slices"
 	"strings"
+
+	"nightjar/agent/example"
 )
 
 // Kind sorts tasks by the proof that they need.
@@ -48,6 +50,8 @@ type Step struct {
 	Guessed bool
 	// Pinpointed reports that the guess fails an example of its own documentation.
 	Pinpointed bool
+	// Symptoms are calls that do what a report says happens, with what it wants of them.
+	Symptoms []example.Example
 	// UserTests are the ids, without parameters, of failing tests that the user wrote for this.
 	UserTests []string
 	// Script reports that the file is to be run as a program.

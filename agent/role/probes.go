@@ -25,11 +25,14 @@ func (t *Team) Probes(ctx context.Context, b Brief, tests Tests) (Tests, error) 
 		return Tests{}, err
 	}
 	var text strings.Builder
-	stated, names := tests.Source+"\n"+tests.Files[tests.Path], b.Step.Leaves()
+	stated, names := tests.Source, b.Step.Leaves()
+	if len(b.Step.Symptoms) == 0 {
+		stated += "\n" + tests.Files[tests.Path]
+	}
 	for _, e := range example.Vary(slices.Concat(example.Find(stated, names), example.Composed(tests.Source, b.Step.tops())), maxProbes) {
 		fmt.Fprintf(&text, "%s == %s\n", e.Call, e.Value)
 	}
-	if text.Len() == 0 {
+	if b.Step.Symptoms = example.Vary(b.Step.Symptoms, maxProbes); text.Len()+len(b.Step.Symptoms) == 0 {
 		return Tests{}, nil
 	}
 	file, err := t.newTests(ctx, b, sc)

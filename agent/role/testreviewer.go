@@ -59,6 +59,9 @@ func (t *Team) ReviewTests(ctx context.Context, b Brief, tests Tests, drop ...st
 		if !s.UsesAny(reach) && !owner.UsesAny(reach) && !slices.ContainsFunc(s.Params, func(p string) bool { return slices.Contains(reach, p) }) {
 			why = "does not use " + b.Step.Names()
 		}
+		if len(b.Step.Symptoms) > 0 && tests.isStated(name) { // it has been seen to reach the bug
+			why = ""
+		}
 		for _, used := range s.Uses {
 			if _, undefined := m.Missing[used]; undefined && !m.Braces {
 				why = fmt.Sprintf("uses `%s`, which is never defined", used)
@@ -70,7 +73,7 @@ func (t *Team) ReviewTests(ctx context.Context, b Brief, tests Tests, drop ...st
 			}
 			if inTest[f] = true; f.Rule == syntax.Assertion {
 				asserted++
-			} else if testFaults[f.Rule] != "" {
+			} else if testFaults[f.Rule] != "" && (f.Rule != syntax.NoAssertion || !tests.isStated(name)) { // a crash fails it
 				why = testFaults[f.Rule]
 			}
 		}

@@ -125,7 +125,8 @@ func (t *Team) newTests(ctx context.Context, b Brief, sc scene) (language.TestFi
 	if err != nil {
 		return nil, err
 	}
-	return t.Language.NewTests(language.TestRequest{Repo: sc.repo, Module: sc.modules[b.Step.File], Framework: b.Framework, Subjects: subjects, Sole: b.Sole})
+	return t.Language.NewTests(language.TestRequest{Repo: sc.repo, Module: sc.modules[b.Step.File], Framework: b.Framework, Subjects: subjects, Sole: b.Sole,
+		Symptoms: b.Step.Symptoms})
 }
 
 // subjects describes the step's symbols to the language.
@@ -154,7 +155,9 @@ func (sc scene) underTest() []string {
 // statedText returns the task, and the documentation where the task is to make the code do what that says.
 func (sc scene) statedText(b Brief) string {
 	var text strings.Builder
-	text.WriteString(cmp.Or(b.reported(), b.Task))
+	if len(b.Step.Symptoms) == 0 {
+		text.WriteString(cmp.Or(b.reported(), b.Task))
+	}
 	for _, s := range b.Step.Symbols {
 		if m, statement, ok := sc.find(s); ok && (statement.Stub || b.Kind == Fix) {
 			text.WriteString("\n\n" + opening(m, statement))

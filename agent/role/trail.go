@@ -111,7 +111,9 @@ func (t Trail) Turn(step Step, attempt int) Step {
 			turns, others = append(turns, s.Symbol), others+1
 		}
 	}
-	if len(turns) == 0 || attempt == 0 && !long {
+	// A reported call may not pass through the step's own function at all.
+	aside := len(step.Symptoms) > 0 && !slices.ContainsFunc(turns, step.has)
+	if len(turns) == 0 || attempt == 0 && !long && !aside {
 		return t.Around(step)
 	}
 	return step.At(turns[max(attempt-1, 0)%len(turns)])

@@ -21,11 +21,14 @@ type Tweaks struct {
 
 	sources map[string]string
 	homes   map[testrun.Edit]Symbol
+	gaps    []Gap
+	// foreseen holds the edits that the model suggested.
+	foreseen map[testrun.Edit]bool
 }
 
 // Change returns what one of the edits makes.
 func (t Tweaks) Change(e testrun.Edit) Change {
-	return Change{Files: Contents{e.File: e.Apply(t.sources[e.File])}, Tweaked: true, Focus: t.homes[e]}
+	return Change{Files: Contents{e.File: e.Apply(t.sources[e.File])}, Tweaked: true, Foreseen: t.foreseen[e], Focus: t.homes[e]}
 }
 
 // Tweaks returns the small edits of the functions on a trail. Without one, it
@@ -46,7 +49,7 @@ func (t *Team) Tweaks(ctx context.Context, b Brief, trail Trail) (Tweaks, error)
 	if len(trail.Suspects) == 0 {
 		functions = slices.DeleteFunc(slices.Concat(step.Symbols, sc.used()), func(s Symbol) bool { return s.File != step.File })
 	}
-	all := Tweaks{sources: map[string]string{}, homes: map[testrun.Edit]Symbol{}}
+	all := Tweaks{sources: map[string]string{}, homes: map[testrun.Edit]Symbol{}, foreseen: map[testrun.Edit]bool{}}
 	remoteness := map[testrun.Edit]int{}
 	for i, s := range functions {
 		m, f, exists := sc.find(s)
@@ -58,6 +61,7 @@ func (t *Team) Tweaks(ctx context.Context, b Brief, trail Trail) (Tweaks, error)
 		if all.sources[s.File] = m.Source; start >= end {
 			continue
 		}
+		all.gaps = append(all.gaps, gapsIn(m, f, Gap{Home: s, place: i}, trail.Lines[s.File])...)
 		for _, e := range tweak.All(m.Source, start, end, t.Language.Traits().Comment, f.Params) {
 			edit := testrun.Edit{File: s.File, Edit: e}
 			passes, ran := trail.Lines[s.File][first+strings.Count(m.Source[start:max(start, e.Start)], "\n")]

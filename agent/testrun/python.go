@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"nightjar/agent/example"
 	"nightjar/sandbox"
 )
 
@@ -55,6 +56,22 @@ func (r Python) Trace(ctx context.Context, limit time.Duration, failing, files [
 		return nil, err
 	}
 	return record.Coverage, err
+}
+
+// Evaluate implements [Evaluator].
+func (r Python) Evaluate(ctx context.Context, limit time.Duration, trials []example.Trial) ([]example.Outcome, error) {
+	run, err := r.ask(ctx, limit, "nightjar_evaluate.py", trials, nil)
+	outcomes := make([]example.Outcome, len(trials))
+	for line := range bytes.Lines(run) {
+		var record struct {
+			Trial uint
+			example.Outcome
+		}
+		if json.Unmarshal(line, &record) == nil && record.Trial < uint(len(trials)) {
+			outcomes[record.Trial] = record.Outcome
+		}
+	}
+	return outcomes, err
 }
 
 // ask runs one of the helper's scripts with a request, and returns what it recorded.

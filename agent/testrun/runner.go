@@ -6,6 +6,7 @@ import (
 	"path"
 	"time"
 
+	"nightjar/agent/example"
 	"nightjar/agent/tweak"
 	"nightjar/sandbox"
 )
@@ -35,6 +36,12 @@ type Edit struct {
 type Tracer interface {
 	// Trace runs the test files, and returns the lines that the failing tests ran. It returns none if it cannot tell.
 	Trace(ctx context.Context, limit time.Duration, failing, files []string) (Coverage, error)
+}
+
+// Evaluator is a [Runner] that can make calls outside a test.
+type Evaluator interface {
+	// Evaluate returns an outcome for each trial, which is empty if the call is wrong or there is no time for it.
+	Evaluate(ctx context.Context, limit time.Duration, trials []example.Trial) ([]example.Outcome, error)
 }
 
 // Coverage holds lines by their file and number, and for each how many passing tests ran it too.

@@ -1,6 +1,6 @@
 // Package tweak lists the small edits that undo common slips: a wrong operator,
-// constant or variable, or one condition or statement too many. It reads code
-// as tokens, so it serves every language, and some edits will not compile.
+// constant or variable, or one condition, statement or conversion too many or too few.
+// It reads code as tokens, so it serves every language, and some edits will not compile.
 package tweak
 
 import (
@@ -32,14 +32,16 @@ var alike = [][]string{
 	{"True", "False"}, {"true", "false"}, {"break", "continue"}, {"min", "max"}, {"Min", "Max"}, {"any", "all"}, {"some", "every"},
 	{"floor", "ceil", "round"}, {"Floor", "Ceil", "Round"}, {"lower", "upper"}, {"ToLower", "ToUpper"}, {"toLowerCase", "toUpperCase"},
 	{"startswith", "endswith"}, {"startsWith", "endsWith"}, {"HasPrefix", "HasSuffix"}, {"strip", "lstrip", "rstrip"},
+	{"find", "rfind"}, {"index", "rindex"}, {"split", "rsplit"}, {"partition", "rpartition"}, {"ljust", "rjust"}, {"keys", "values", "items"},
+	{"append", "extend"}, {"match", "search", "fullmatch"}, {"encode", "decode"},
 }
 
 // All returns the edits of source[start:end], a function's body, the likeliest
 // first. comment begins a comment, and params are the function's parameters.
 func All(source string, start, end int, comment string, params []string) []Edit {
-	b := body{source: source, tokens: lex(source, start, end, comment), seen: map[Edit]bool{}}
+	b := body{source: source, tokens: lex(source, start, end, comment), seen: map[Edit]bool{}, python: comment == "#"}
 	b.findVariables(params)
-	for _, rule := range []func(int){b.swap, b.renumber, b.unsay, b.exchange, b.rename, b.shift, b.dropLine} {
+	for _, rule := range []func(int){b.swap, b.renumber, b.unsay, b.exchange, b.rename, b.shift, b.dropLine, b.negate, b.keepResult, b.retext, b.borrow, b.supply} {
 		b.rank++
 		for i := range b.tokens {
 			if len(b.edits) < most {
@@ -47,8 +49,19 @@ func All(source string, start, end int, comment string, params []string) []Edit 
 			}
 		}
 	}
+	for i, t := range b.tokens {
+		if b.python && b.text(i-1) == "f" && isText(t.text) {
+			for _, at := range field.FindAllStringIndex(t.text, -1) {
+				b.edits = append(b.edits, All(source, t.start+at[0], t.start+at[1], comment, b.variables)...)
+			}
+		}
+	}
+	slices.SortStableFunc(b.edits, func(x, y Edit) int { return x.Rank - y.Rank })
 	return b.edits[:min(len(b.edits), most)]
 }
+
+// field matches the code in an f-string.
+var field = regexp.MustCompile(`\{[^{}]+\}`)
 
 type body struct {
 	source    string
@@ -56,6 +69,7 @@ type body struct {
 	variables []string
 	edits     []Edit
 	seen      map[Edit]bool
+	python    bool
 	// rank is that of the rule at work.
 	rank int
 }
@@ -226,7 +240,7 @@ func (b *body) shift(i int) {
 
 // dropLine deletes the statement that starts at i, with the block that it opens.
 func (b *body) dropLine(i int) {
-	if b.text(i) == "\n" || i > 0 && b.text(i-1) != "\n" {
+	if b.text(i) == "\n" || b.text(i) == "{" || i > 0 && b.text(i-1) != "\n" {
 		return
 	}
 	column := func(j int) int {

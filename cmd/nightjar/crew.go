@@ -20,7 +20,7 @@ func (s shift) hire(box sandbox.Sandbox, model engine) (*agent.Crew, error) {
 	if err != nil {
 		return crew, err
 	}
-	rules.Start, rules.Deadline, rules.Persist = s.Start, s.Deadline, model.Free() && !s.Watch
+	rules.Start, rules.Deadline, rules.Free, rules.Persist = s.Start, s.Deadline, model.Free(), model.Free() && !s.Watch
 	if s.publisher != nil {
 		rules.Publish, rules.Apart = true, s.cfg.GitHub.PullRequests == config.PerTask
 		crew.Between = func(ctx context.Context) error {

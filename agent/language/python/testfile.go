@@ -29,8 +29,9 @@ type testFile struct {
 	// bodies are tests given as a name and unindented statements.
 	names, bodies []string
 	// whole are definitions taken as they are.
-	whole   []string
-	imports []syntax.Import
+	whole []string
+	// imports are the model's, and certain those that have been seen to work.
+	imports, certain []syntax.Import
 	// settled lists the calls whose results the task states firmly.
 	settled []string
 }
@@ -45,6 +46,8 @@ func (f *testFile) add(prefix, body string) {
 
 func (f *testFile) assertion(e example.Example) (body string) {
 	switch {
+	case e.Runs:
+		body = e.Call + "  # must not raise\n"
 	case e.Raises != "" && f.unittest:
 		body = fmt.Sprintf("with self.assertRaises(%s):\n    %s\n", e.Raises, e.Call)
 	case e.Raises != "":
@@ -60,7 +63,7 @@ func (f *testFile) assertion(e example.Example) (body string) {
 	default:
 		body = fmt.Sprintf("assert %s == %s\n", e.Call, e.Value)
 	}
-	return body
+	return e.Setup + body
 }
 
 func (f *testFile) addExample(e example.Example) {

@@ -34,6 +34,9 @@ func (p python) style(repo *repomap.Map, runner string) string {
 
 // AddExamples takes those that are valid Python.
 func (f *testFile) AddExamples(ctx context.Context, text string) (int, error) {
+	if err := f.addSymptoms(ctx); err != nil {
+		return 0, err
+	}
 	var tops, leaves, sources []string
 	for _, s := range f.request.Subjects {
 		tops, leaves = append(tops, s.Top()), append(leaves, s.Leaf())
@@ -42,7 +45,7 @@ func (f *testFile) AddExamples(ctx context.Context, text string) (int, error) {
 	if f.request.Sole {
 		found = append(found, example.Composed(text, tops)...)
 	}
-	found = slices.DeleteFunc(found, func(e example.Example) bool { return e.Value+e.Raises == "" })
+	found = slices.DeleteFunc(found, func(e example.Example) bool { return e.Value+e.Raises == "" || f.isSymptom(e) })
 	for i, e := range found {
 		found[i].Call, found[i].Value = example.Capitalised(e.Call), example.Capitalised(e.Value)
 		sources = append(sources, e.Call+"\n"+e.Value+e.Raises)
@@ -57,6 +60,32 @@ func (f *testFile) AddExamples(ctx context.Context, text string) (int, error) {
 		err = f.addDoctest(ctx, text, found)
 	}
 	return len(f.names), err
+}
+
+// addSymptoms makes a test of each, and moves the imports of its set-up to the top of the file.
+func (f *testFile) addSymptoms(ctx context.Context) error {
+	var setups []string
+	for _, e := range f.request.Symptoms {
+		setups = append(setups, e.Setup)
+	}
+	modules, err := f.Parse(ctx, syntax.Fragments("", setups...)...)
+	for i, m := range modules {
+		e := f.request.Symptoms[i]
+		e.Setup = ""
+		for _, s := range m.Statements {
+			if s.Kind == syntax.Imports {
+				f.certain = append(f.certain, s.Imports...)
+			} else {
+				e.Setup += m.Code(s)
+			}
+		}
+		f.addExample(e)
+	}
+	return err
+}
+
+func (f *testFile) isSymptom(e example.Example) bool {
+	return slices.ContainsFunc(f.request.Symptoms, func(s example.Example) bool { return s.Call == e.Call })
 }
 
 // canImport reports whether each name that code uses, but for one, has a known home.
@@ -130,6 +159,11 @@ func (f *testFile) header(m *syntax.Module) string {
 			line, group = "import "+name, 2
 		} else if strings.Contains(line+" ", " pytest ") {
 			group = 1
+		}
+		if i := slices.IndexFunc(f.certain, func(i syntax.Import) bool { return i.Binds() == name }); i >= 0 {
+			if line, group = f.certain[i].String(), 2; f.isStandard(f.certain[i].Module) {
+				group = 0
+			}
 		}
 		if line != "" {
 			groups[group] = append(groups[group], line+"\n")

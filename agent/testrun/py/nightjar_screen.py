@@ -1,14 +1,18 @@
 """Find which edits of functions let some tests pass, in a fork for each edit."""
 
+import ast
+import contextlib
+import functools
 import gc
 import importlib.machinery
 import importlib.util
+import itertools
 import json
 import os
 import signal
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType
 from typing import Any
@@ -16,6 +20,9 @@ from typing import Any
 import nightjar_report
 
 report = nightjar_report.record
+
+# Where a function starts and ends, and the text that puts it in its class and at its line.
+Part = tuple[int, int, bytes]
 
 
 def codes(source: bytes, file: str) -> dict[tuple[str, ...], CodeType]:
@@ -33,29 +40,58 @@ def codes(source: bytes, file: str) -> dict[tuple[str, ...], CodeType]:
     return found
 
 
+def identity(code: CodeType) -> object:
+    return code.co_name, code.co_firstlineno, code.co_varnames, code.co_names
+
+
 class Source:
     """A file whose functions may be loaded already."""
 
     def __init__(self, file: Path) -> None:
         self.file, self.text = str(file), file.read_bytes()
-        paths = {code: path for path, code in codes(self.text, self.file).items()}
-        self.loaded = [
-            (f, paths.get(f.__code__, ()))
+        self.loaded = {
+            f: identity(f.__code__)
             for f in gc.get_objects()
             if type(f) is FunctionType and f.__code__.co_filename == self.file
-        ]
+        }
+        self.offsets = [0, *itertools.accumulate(map(len, self.text.splitlines(True)))]
+        self.parts = [*self.divide(ast.parse(self.text).body, b""), (0, sys.maxsize, b"")]
 
-    def become(self, text: bytes) -> None:
-        edited = codes(text, self.file)
-        for function, path in self.loaded:
-            function.__code__ = edited.get(path, function.__code__)
-        loader = importlib.machinery.SourceFileLoader
-        read = loader.get_data
+    def divide(self, body: list[ast.stmt], header: bytes) -> Iterator[Part]:
+        """Yield the functions and methods, which compile far sooner than the file."""
+        for node in body:
+            if isinstance(node, ast.ClassDef) and not header:
+                yield from self.divide(node.body, f"class {node.name}:".encode())
+            elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
+                above = min(n.lineno for n in (node, *node.decorator_list)) - 1
+                end = self.offsets[node.end_lineno or -1]
+                yield self.offsets[above], end, header + b"\n" * above
 
-        def get_data(loader: Any, path: str) -> bytes:
-            return text if path == self.file else read(loader, path)
+    @functools.cache  # noqa: B019 (a source lives as long as the process)
+    def paths(self, part: Part) -> dict[FunctionType, tuple[str, ...]]:
+        start, end, above = part
+        compiled = codes(above + self.text[start:end], self.file)
+        known = {identity(code): path for path, code in compiled.items()}
+        return {f: known[key] for f, key in self.loaded.items() if key in known}
 
-        loader.get_data = get_data  # type: ignore[assignment]
+    def prepare(self, start: int, end: int, new: bytes) -> Callable[[], None]:
+        """Compile an edit, and return what puts it into effect."""
+        first, last, above = part = next(p for p in self.parts if p[0] <= start <= end <= p[1])
+        text = above + self.text[first:start] + new + self.text[end:last]
+        paths, edited = self.paths(part), codes(text, self.file)
+
+        def become() -> None:
+            for function, path in paths.items():
+                function.__code__ = edited.get(path, function.__code__)
+            loader = importlib.machinery.SourceFileLoader
+            read, whole = loader.get_data, self.text[:start] + new + self.text[end:]
+
+            def get_data(loader: Any, path: str) -> bytes:
+                return whole if path == self.file else read(loader, path)
+
+            loader.get_data = get_data  # type: ignore[assignment]
+
+        return become
 
 
 class Screen:
@@ -73,28 +109,32 @@ class Screen:
         names = {edit["File"] for edit in self.edits}
         sources = {name: Source(nightjar_report.ROOT / name) for name in names}
 
-        def passes(source: Source, text: bytes, seconds: float) -> bool:
+        def passes(become: Callable[[], None], seconds: float) -> bool:
             child = os.fork()
             if child == 0:
                 try:
                     signal.signal(signal.SIGALRM, signal.SIG_DFL)
                     signal.setitimer(signal.ITIMER_REAL, seconds)
-                    source.become(text)
+                    become()
                     run_tests()
                 finally:
                     os._exit(1)
             return os.waitpid(child, 0)[1] == 0
 
         gc.freeze()  # or each fork would copy the heap
-        start, source = time.monotonic(), sources[min(names)]
-        passes(source, source.text, 6)
+        start = time.monotonic()
+        passes(lambda: None, 6)
         usual = time.monotonic() - start
         seconds = 0.3 + 3 * usual if usual < 6 else 1  # the bug may be a hang
         for number, edit in enumerate(self.edits):
-            source = sources[edit["File"]]
-            before, after = source.text[: edit["Start"]], source.text[edit["End"] :]
-            if passes(source, before + edit["Text"].encode() + after, seconds):
-                report(passing=number)
+            source, new = sources[edit["File"]], edit["Text"].encode()
+            with contextlib.suppress(SyntaxError, ValueError):
+                if passes(source.prepare(edit["Start"], edit["End"], new), seconds):
+                    report(passing=number)
+
+    def pytest_runtest_makereport(self, call: Any) -> None:
+        if call.excinfo:  # and spare the time of describing it
+            os._exit(1)
 
     def pytest_runtestloop(self, session: Any) -> bool:
         """Fork once pytest has started and collected, which takes far longer than a test."""
