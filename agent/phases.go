@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -277,9 +278,7 @@ func (c *cycle) checkpoint(ctx context.Context) (phase, error) {
 	if c.Overruled && c.Tests.Examples == 0 {
 		c.Unconfirmed = fmt.Sprintf("only the model's own tests prove %s, and some of those were wrong; give an example", c.step().Names())
 	}
-	if onlyRuns(c.step()) {
-		c.Unconfirmed = "the reported call no longer crashes, but nothing says what it should give"
-	}
+	c.Unconfirmed = cmp.Or(c.Unconfirmed, c.doubtSymptoms())
 	evidence := &c.task.Evidence
 	if c.Plan.Kind == role.TestsOnly {
 		evidence.Proved = append(evidence.Proved, c.Red.Passing...)

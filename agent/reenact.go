@@ -43,6 +43,17 @@ func (c *cycle) reenact(ctx context.Context) error {
 	return nil
 }
 
+// doubtSymptoms says why the tests that a report became are too little proof, or returns "".
+func (c *cycle) doubtSymptoms() string {
+	switch step := c.step(); {
+	case onlyRuns(step):
+		return "the reported call no longer crashes, but nothing says what it should give"
+	case len(step.Symptoms) > 0 && example.AsksMore(c.task.Text):
+		return "the reported call is fixed, but the task seems to ask for more; make that a task of its own"
+	}
+	return ""
+}
+
 // onlyRuns reports that a step's proof is no more than that some calls stop crashing.
 func onlyRuns(step role.Step) bool {
 	return len(step.Symptoms) > 0 && !slices.ContainsFunc(step.Symptoms, func(e example.Example) bool { return !e.Runs })

@@ -87,6 +87,7 @@ func TestReported(t *testing.T) {
 		"f(1) gives 2. It should be 3 items.":                                 ``,
 		"f(1) gives 2. It should be larger, and the default should be 4.":     ``,
 		"f(1) gives 2. That should be 3 instead of 2.":                        `f(1) = 3`,
+		"f(1) gives 2 (it should be 3).":                                      `f(1) = 3`,
 		"f(x) gives 2. It should be 3.":                                       ``,
 		"2 * f(1) gives 2. It should be 4.":                                   ``,
 	} {

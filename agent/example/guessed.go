@@ -22,7 +22,7 @@ func NewGuesser(report string) *Guesser {
 	for _, clause := range g.claims.actual {
 		for _, v := range values(clause, 1) {
 			switch {
-			case v.marked && LiteralAt(v.text) == v.text:
+			case isValue(v.text):
 				g.add(v.text)
 			case v.marked || datum.MatchString(v.text):
 				g.add(strconv.Quote(v.text))
@@ -35,7 +35,7 @@ func NewGuesser(report string) *Guesser {
 			g.add(n)
 		}
 	}
-	if len(g.inputs) == 0 || len(g.claims.wanted) == 0 {
+	if len(g.inputs) == 0 || len(g.claims.wanted)+len(g.claims.aside) == 0 {
 		return nil
 	}
 	return g

@@ -18,6 +18,7 @@ var (
 	calling = regexp.MustCompile(`^[(\[]?(?:\S+ (?:not )?in )?` + dotted.String() + `\(`)
 	// resultLead matches the words after which a call is only how a result is shown.
 	resultLead = regexp.MustCompile("(?i)\\b(?:returns?|returned|gives?(?: me)?|gave|yields?|prints?|got|gets?|be|is|instead of|rather than|expected|actual|output)[:\\s`]*$")
+	opensCall  = regexp.MustCompile(`^` + callee.String())
 	operator   = regexp.MustCompile(`^ (?:[-+*/%<>&|]|[=!<>]=) `)
 	toReturn   = regexp.MustCompile("^`? (?:to|would) ")
 )
@@ -132,7 +133,7 @@ func isCall(code string) bool {
 func expression(text string) (end int) {
 	for next := 0; ; {
 		n := len(LiteralAt(text[next:]))
-		if at := callee.FindStringIndex(text[next:]); at != nil && at[0] == 0 && Bracketed(text[next+at[1]-1:]) > 0 {
+		if at := opensCall.FindStringIndex(text[next:]); at != nil && Bracketed(text[next+at[1]-1:]) > 0 {
 			for n = at[1] - 1; Bracketed(text[next+n:]) > 0; {
 				n += chain(text[next+n:])
 			}

@@ -58,6 +58,29 @@ func TestSymptomsOfQuotedCalls(t *testing.T) {
 		{"f(1) blows up.", crash, "f(1) raises nothing"},
 		{"f(1) should not raise KeyError.", crash, "f(1) raises nothing"},
 		{">>> f(1)\nTraceback (most recent call last):\n  File \"m\", line 1\n    g(2)\nKeyError: 1", crash, "f(1) raises nothing"},
+		{"f(6) returns 2 (expected: 3)", gave("2"), "f(6) == 3"},
+		{"f(6) returns 2, but it should return **3**.", gave("2"), "f(6) == 3"},
+		{"f(6) is off.\n\n### Expected result\n\n3\n\n### Actual result\n\n2", gave("2"), "f(6) == 3"},
+		{"f(6)\nExpected: [1, 2]\nReceived: [1]", gave("[1]"), "f(6) == [1, 2]"},
+		{"f(6) gives None instead of an empty list.", gave("None"), "f(6) == []"},
+		{"f('a b') gives 'x/a+b/y'. The space should come out as in 'x/a%20b/y'.", gave("'x/a+b/y'"), "f('a b') == 'x/a%20b/y'"},
+		{"```\nx = f(1)\n```\nThat is 2 but should be 3.", gave("2"), "f(1) == 3"},
+		{"f('x') gives 0. It should raise InvalidVersion.", gave("0"), "f('x') raises InvalidVersion"},
+		{"f('') raises KeyError. It should return None without raising KeyError.", crash, "f('') == None"},
+		{"f('') returns None. It used to raise ValueError, but it should return 0.", gave("None"), "f('') == 0"},
+
+		// The wish is about something else.
+		{"f(3) returns 9. With cube=True it should return 27.", gave("9"), ""},
+		{"f([1, 2]) gives 1.5. An empty list should raise ValueError.", gave("1.5"), ""},
+		{"f(4) returns True. Make it accept strings too.", gave("True"), ""},
+		{"f(4) returns True, which is correct, but it is slow.", gave("True"), ""},
+		{`f("bob") prints "Hi bob" instead of "Hi Bob".`, gave("None"), ""},
+		{`f(-1) raises KeyError. The message should be "must be positive".`, crash, ""},
+		{"f([1, 5]) has length 2, expected 3.", gave("[1, 5]"), ""},
+		{"f(1) returns {'a': 1, 'b': 2}; b should be 3.", gave("{'a': 1, 'b': 2}"), ""},
+		{"f(1) gives 2. It should return `math.inf`.", gave("2"), ""},
+		{"f(1) gives 3.0. It should be approximately 3.14.", gave("3.0"), ""},
+		{"f(1) gives 1000. It should be less than 1001.", gave("1000"), ""},
 
 		// The call gives what is wanted, or the report does not say what that is.
 		{"f(1) gives 2 instead of 3.", gave("3"), ""},
@@ -94,6 +117,7 @@ func TestSymptomsOfGuessedCalls(t *testing.T) {
 		{"Bumping 1.1.0 hands back 1.1.0 instead of 1.2.0.", `f("1.1.0")`, true, gave("'1.1.0'"), `f("1.1.0") == "1.2.0"`},
 
 		{"Bumping 1.1.0 hands back 1.1.0 instead of 1.2.0.", `f("1.1.0")`, false, gave("'1.1.0'"), ""},
+		{"The default timeout is 30 but should be 60.", "f(30)", true, gave("30"), ""},
 		{"The size of 10 is 2 instead of 3.", "f(10)", false, gave("2"), ""},
 		{"The size of 10 is 25 instead of 35.", "f(10)", true, gave("2"), ""},
 		{"It raises KeyError for 10 instead of giving 3.", "f(10)", true, Outcome{Error: "KeyError"}, ""},

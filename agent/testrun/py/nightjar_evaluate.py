@@ -19,7 +19,7 @@ SECONDS = 1.5
 
 def outcome(setup: str, call: str) -> dict[str, object]:
     names: dict[str, Any] = {"__name__": "__main__"}
-    exec(setup, names)
+    exec(setup, names)  # noqa: S102 (it runs in the sandbox)
     try:
         result = eval(call, names)
         if listed := isinstance(result, Iterator):
@@ -41,7 +41,7 @@ def main() -> None:
         for line in trial["Setup"].splitlines():
             if line.startswith(("import ", "from ")):  # once, for all the forks
                 with contextlib.suppress(BaseException):
-                    exec(line, {})
+                    exec(line, {})  # noqa: S102
         if child := os.fork():
             os.waitpid(child, 0)
             continue

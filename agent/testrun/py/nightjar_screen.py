@@ -55,7 +55,10 @@ class Source:
             if type(f) is FunctionType and f.__code__.co_filename == self.file
         }
         self.offsets = [0, *itertools.accumulate(map(len, self.text.splitlines(True)))]
-        self.parts = [*self.divide(ast.parse(self.text).body, b""), (0, sys.maxsize, b"")]
+        self.parts = [
+            *self.divide(ast.parse(self.text).body, b""),
+            (0, sys.maxsize, b""),
+        ]
 
     def divide(self, body: list[ast.stmt], header: bytes) -> Iterator[Part]:
         """Yield the functions and methods, which compile far sooner than the file."""
@@ -76,7 +79,9 @@ class Source:
 
     def prepare(self, start: int, end: int, new: bytes) -> Callable[[], None]:
         """Compile an edit, and return what puts it into effect."""
-        first, last, above = part = next(p for p in self.parts if p[0] <= start <= end <= p[1])
+        first, last, above = part = next(
+            p for p in self.parts if p[0] <= start <= end <= p[1]
+        )
         text = above + self.text[first:start] + new + self.text[end:last]
         paths, edited = self.paths(part), codes(text, self.file)
 
