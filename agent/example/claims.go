@@ -21,7 +21,7 @@ const quotation = `(?:\b[rb])?"[^"\n]*"|(?:\b[rb]|\B)'[^'\n]*'\B`
 const authority = `(?:docs?|documentation|readme|spec|specification|standard|rfc(?: \d+)?)`
 
 var (
-	// turn matches a quotation, or the words that lead to what is wanted, to the other of the two, or to what happens, or a sentence's end.
+	// turn matches a quotation, or the words that lead to what is wanted, to a contrast, or to what happens, or a sentence's end.
 	turn = regexp.MustCompile("`[^`\n]*`|" + quotation + `|:\s*\n\s*|(?i:` +
 		`\b(expected (?:result|output|value|behaviou?r)\b[*:\s]*|(?:should|ought to|must|needs? to|supposed to|meant to|expect(?:ed|ing)?|want(?:ed)?|hoping for|used to|` +
 		`(?:correct|right) (?:answer|result|value|output)|` + authority + ` (?:says?|shows?|gives?|promises?|requires?|calls for))\b)|` +
@@ -59,7 +59,7 @@ func readClaims(text string) (c claims) {
 			into = &dropped
 		case wish && !plainSubject.MatchString(before):
 			into = &c.aside
-		case wish, negation && into == &c.actual && !wished:
+		case wish, negation && !wished:
 			into = &c.wanted
 		default:
 			into = &c.actual

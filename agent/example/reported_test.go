@@ -58,6 +58,7 @@ func TestSymptomsOfQuotedCalls(t *testing.T) {
 		{"f(1) blows up.", crash, "f(1) raises nothing"},
 		{"f(1) should not raise KeyError.", crash, "f(1) raises nothing"},
 		{">>> f(1)\nTraceback (most recent call last):\n  File \"m\", line 1\n    g(2)\nKeyError: 1", crash, "f(1) raises nothing"},
+		{"Bits don't survive: f('101') doesn't give me '101' back.", gave("'001'"), "f('101') == '101'"},
 		{"f(6) returns 2 (expected: 3)", gave("2"), "f(6) == 3"},
 		{"f(6) returns 2, but it should return **3**.", gave("2"), "f(6) == 3"},
 		{"f(6) is off.\n\n### Expected result\n\n3\n\n### Actual result\n\n2", gave("2"), "f(6) == 3"},

@@ -102,12 +102,12 @@ func (s Step) Refocused() Step {
 
 var (
 	// statement matches the opening of a sentence that describes, as most reports of a bug do, rather than commands.
-	statement = regexp.MustCompile(`(?i)^(?:the|an?|this|it|my|our|every|all|some|when|whenever|if|with|for|in|on|after|sometimes|\w+ing|\w{2,}[^be\W]ed|\w+[a-rt-z]s)\b|` +
-		`^(?:[^\s.:]+\s+){1,12}?(?:is|are|was|were|does|doesn't|no longer|never)\b`)
+	statement = regexp.MustCompile(`(?i)^(?:the|an?|this|it|I|we|my|our|every|all|some|when|whenever|if|with|for|in|on|after|sometimes|\w+ing|\w{2,}[^be\W]ed|\w+[a-rt-z]s)\b|` +
+		`^(?:[^\s.:]+\s+){1,12}?(?:is|are|was|were|does|(?:do|does|is|are|wo|ca)n't|comes? out|no longer|never)\b`)
 	// complaint matches what a call does, set against what it should.
-	complaint = regexp.MustCompile(`(?is)\)\W?\s+(?:returns|gives|raises|throws|prints|produces|yields|comes)\b.*\b(?:but|(?:al)?though|whereas|should|ought|expect(?:ed)?|rather than)\b`)
+	complaint = regexp.MustCompile(`(?is)\)[\w.\[\]-]*\W?\s+(?:returns|gives|raises|throws|prints|produces|yields|comes)\b.*\b(?:but|(?:al)?though|whereas|should|ought|expect(?:ed)?|rather than)\b`)
 	// wish matches a request for something new, however it opens.
-	wish = regexp.MustCompile(`(?i)^(?:please|add|write|create|implement|define|make|return|check|find|given)\b|` +
+	wish = regexp.MustCompile(`(?i)^(?:please|add|write|create|implement|define|make|return|check|find|given)\b|^(?:I|we)(?:'d| want| need| would| should)\b|` +
 		`\b(?:needs?|wants?|would like|add|write|create|implement)\s+(?:an?|to)\b|\b(?:function|class|method|script)\s+(?:that|which|to)\b|` +
 		`^an?\s+(?:\w+\s+){0,2}?(?:new|function|helper|class|method|script|module|command|option|way)\b`)
 )

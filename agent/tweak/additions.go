@@ -77,10 +77,10 @@ func (b *body) retext(i int) {
 	}
 }
 
-// supply adds to a variable of Python's a conversion that is often forgotten.
+// supply adds to a variable of Python's a conversion or a check that is often forgotten.
 func (b *body) supply(i int) {
 	if text := b.text(i); b.python && b.isVariable(i) && b.text(i-1) != "\n" && b.text(i-1) != "for" && i > 0 && !slices.Contains([]string{"=", "(", "."}, b.text(i+1)) {
-		for _, form := range []string{"-@", "abs(@)", "int(@)", "str(@)", "list(@)", "len(@)", "sorted(@)", "reversed(@)", "@.lower()", "@.strip()", "@.items()", "@.copy()", "@[1:]", "@[:-1]"} {
+		for _, form := range []string{"-@", "abs(@)", "int(@)", "str(@)", "list(@)", "len(@)", "sorted(@)", "reversed(@)", "@.lower()", "@.strip()", "@.items()", "@.copy()", "@[1:]", "@[:-1]", "@ is not None"} {
 			b.replace(i, i, strings.Replace(form, "@", text, 1))
 		}
 	}
